@@ -176,6 +176,7 @@ libabut_la_SOURCES = \
 	core/dynamics/planar.c \
 	core/dynamics/springs.c \
 	core/dynamics/step.c \
+	core/dynamics/stillness.c \
 	core/dynamics/system/forces.h \
 	core/dynamics/system/slices.h \
 	core/geometry/free_rotation.h \

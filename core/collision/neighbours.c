@@ -145,7 +145,7 @@ void abut_scene_candidates(abut_scene *scene, const bool *left_out, abut_pair_si
         return;
     for (size_t m = 0; m < stages->active.count; m++) {
         abut_model *model = stages->active.at[m];
-        if (!model->moving || !takes_part(&request, model))
+        if (abut_model_is_still(model) || !takes_part(&request, model))
             continue;
         model->bounds = abut_box_around(model->boxes, model->count);
         stages->prepared[model->index] = false;

@@ -75,6 +75,23 @@ static double greatest_speed(const abut_model *model, const abut_box *boxes)
     return speed;
 }
 
+/* Returns the model's shortest edge, and raises *speed to its greatest. One that is still is measured only once. */
+static double measure(const abut_model *model, double *speed)
+{
+    component_record *record = record_of(model->component);
+    const uint32_t still = model->state->root->still;
+    if (still && record->measured_at == still)
+        return record->shortest_edge;
+    const size_t mark = abut_scratch_mark();
+    abut_box *boxes = ABUT_SCRATCH(abut_box, model->count);
+    abut_model_bounds(model, boxes);
+    record->shortest_edge = shortest_edge(model, boxes);
+    record->measured_at = still;
+    *speed = abut_max(*speed, greatest_speed(model, boxes));
+    abut_scratch_release(mark);
+    return record->shortest_edge;
+}
+
 double abut_cfl_step(void *self, const abut_scene *scene)
 {
     const double alpha = ((const cfl_settings *)self)->alpha;
@@ -86,15 +103,10 @@ double abut_cfl_step(void *self, const abut_scene *scene)
     for (size_t m = 0; m < count; m++) {
         if (!models[m]->active || models[m]->outwards || models[m]->count == 0)
             continue;
-        const size_t mark = abut_scratch_mark();
-        abut_box *boxes = ABUT_SCRATCH(abut_box, models[m]->count);
-        abut_model_bounds(models[m], boxes);
-        edge = abut_min(edge, shortest_edge(models[m], boxes));
-        speed = abut_max(speed, greatest_speed(models[m], boxes));
+        edge = abut_min(edge, measure(models[m], &speed));
         const abut_state *root = models[m]->state->root;
         if (root->solver.home && root->mass)
             gravity = abut_max(gravity, abut_length(root->component->node->gravity));
-        abut_scratch_release(mark);
     }
     edge = abut_reduce_value(scene, ABUT_MIN, edge);
     speed = abut_reduce_value(scene, ABUT_MAX, speed);

@@ -14,6 +14,14 @@ typedef struct external_load {
     abut_vec3 force, torque;
 } external_load;
 
+/* The bookkeeping of abut_state.still; see stillness.c. */
+typedef struct stillness {
+    abut_states waiting; /* the roots that only a host can move, and that are not still */
+    uint64_t revision;   /* of the proxies, when that list was made */
+    bool stale;          /* a root has ceased to be still since */
+    uint32_t stamp;      /* the last value that `still` was given */
+} stillness;
+
 typedef struct mechanics {
     abut_states states, roots;
     abut_states moving;    /* the roots that an integrator or a constraint may move */
@@ -30,6 +38,7 @@ typedef struct mechanics {
     bool solves_contacts;              /* the scene's only integrator solves the contacts itself */
     bool on_time;                      /* constraints are imposed at the time when a step ends */
     ABUT_ARRAY(external_load) loads;
+    stillness stillness;
     adviser adviser;
 } mechanics;
 
@@ -86,6 +95,15 @@ void respond_store_history(pipeline *stages);
 
 /* Detects the contacts for the next h seconds. */
 void mechanics_detect(abut_scene *scene, double h);
+
+/* stillness.c */
+/* Call when a host has changed a root's pose, velocity or presence. */
+void stillness_disturb(abut_state *root);
+/* Call before a step or a detection: catches up with edits and disturbances. */
+void stillness_update(const abut_scene *scene);
+/* Call before a step and after it. Obstacles that have been at rest throughout become still. */
+void stillness_begin_step(const abut_scene *scene);
+void stillness_end_step(const abut_scene *scene);
 
 /* step.c */
 /* Advances by the scene's dt, in as many sub-steps as the loop needs. */

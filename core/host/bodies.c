@@ -90,9 +90,11 @@ abut_status abut_body_move(abut_scene *scene, abut_body body, abut_motion motion
     const abut_motion before = root_motion(root, body.index);
     const bool rotates = root->rigid && (motion.q.x != before.q.x || motion.q.y != before.q.y ||
                                          motion.q.z != before.q.z || motion.q.w != before.q.w);
-    if ((rotates || abut_distance(motion.x, before.x) > 0) &&
-        abut_scene_call(scene, displace, &(request){scene, {body}}) != ABUT_OK)
+    const bool displaces = rotates || abut_distance(motion.x, before.x) > 0;
+    if (displaces && abut_scene_call(scene, displace, &(request){scene, {body}}) != ABUT_OK)
         return scene->status;
+    if (displaces || abut_square(motion.v) + abut_square(motion.spin) > 0)
+        stillness_disturb(root);
     motion.q = rotates ? abut_quat_unit(motion.q) : before.q;
     root_set_motion(root, body.index, motion);
     return ABUT_OK;
@@ -108,6 +110,7 @@ static void set_absent(void *data)
     for (size_t i = first; i < end; i++)
         if (abut_state_is_absent(root, i) != args->absent) {
             host_displace(args->scene, body);
+            stillness_disturb(root);
             abut_state_set_absent(root, i, true); /* which zeroes its velocity */
             abut_state_set_absent(root, i, args->absent);
         }

@@ -11,7 +11,9 @@ static void step(void *data)
     scene->wanted |= observers_want(scene) | (scene->host->watches ? ABUT_WANT_CONTACTS : 0U);
     impulses_forget(&scene->pipeline->impulses);
     host_push(scene);
+    stillness_begin_step(scene);
     mechanics_step(scene);
+    stillness_end_step(scene);
     events_gather(scene);
     scene->host->pushes.count = 0;
     events_emit(scene->host);
@@ -72,6 +74,7 @@ static void detect(void *data)
     abut_scene *scene = data;
     host_settle(scene);
     impulses_forget(&scene->pipeline->impulses);
+    stillness_update(scene);
     mechanics_detect(scene, 0);
 }
 

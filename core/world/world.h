@@ -36,6 +36,8 @@ typedef struct component_record {
     abut_system *system;                /* of an integrator that has one */
     struct family *family;              /* for the host layer: of a root state */
     const abut_model *next_model;       /* for the host layer: another model on the same root */
+    double shortest_edge;               /* m: of a model, for `cfl` */
+    uint32_t measured_at;               /* the `still` of its root when that was measured */
 } component_record;
 
 typedef ABUT_ARRAY(component_record *) record_list;

@@ -23,6 +23,8 @@ modules_spatial_la_SOURCES = \
 	plugins/broad/spatial/hierarchical_grid.c \
 	plugins/broad/spatial/linked_cells.c \
 	plugins/broad/spatial/module.c \
+	plugins/broad/spatial/obstacles.c \
+	plugins/broad/spatial/obstacles.h \
 	plugins/broad/spatial/partition.c \
 	plugins/broad/spatial/rows.c \
 	plugins/broad/spatial/rows.h \

@@ -21,6 +21,7 @@ typedef ABUT_ARRAY(descent) descent_list;
 typedef struct brute_force {
     abut_reals box;
     ABUT_ARRAY(abut_tree) trees;       /* by position among the models; only for those with several proxies */
+    abut_indices fitted_at;            /* likewise: the `still` of the model's root when its tree was last fitted */
     ABUT_ARRAY(descent_list) deferred; /* for each worker */
 } brute_force;
 
@@ -66,8 +67,11 @@ static void update_trees(void *data, size_t begin, size_t end)
     for (size_t m = begin; m < end; m++) {
         const abut_model *model = scan->proxies->models[m];
         abut_tree *tree = &scan->self->trees.at[m];
-        if (model->proxy_count > 1 && (model->moving || tree->count != model->proxy_count))
+        const uint32_t still = model->state->root->still;
+        const bool has_moved = model->moving && (!still || still != scan->self->fitted_at.at[m]);
+        if (model->proxy_count > 1 && (has_moved || tree->count != model->proxy_count))
             abut_tree_update(tree, model->boxes, model->count);
+        scan->self->fitted_at.at[m] = still;
     }
 }
 
@@ -141,6 +145,7 @@ static void find(void *data, const abut_proxies *proxies, abut_overlap_sink *sin
     const size_t count = proxies->model_count;
     search scan = {.self = self, .proxies = proxies, .sink = sink, .data = sink_data};
     ABUT_RESIZE(self->trees, count);
+    ABUT_RESIZE(self->fitted_at, count);
     ABUT_RESIZE(self->deferred, abut_workers());
 
     /* If one model has most of the proxies, this loop runs serially so that its tree can update in parallel. */

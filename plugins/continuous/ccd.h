@@ -24,6 +24,8 @@ typedef struct ccd_body {
     motion by[2];     /* by motion_kind: its displacement and rotation over the step; its velocity and spin */
     bool changed;     /* in this round: its path is new, or has had an impact */
     bool clamped;     /* in this round: its rotation has been cut off at an impact */
+    bool listed;      /* it is among `active` */
+    uint32_t zone;    /* the impact zone that moves it, or ABUT_NONE */
     double first;     /* the time of its earliest impact in this round */
 } ccd_body;
 
@@ -53,7 +55,6 @@ typedef struct collider {
     abut_quat *q0;
     abut_box *swept; /* bounds of its path; NULL for a model of solids */
     bool *changed;
-    uint32_t *zones; /* the impact zone that moves it whole, or ABUT_NONE */
     bool carried;    /* each point is fixed to one frame of the root */
     bool fresh;      /* some path is new in this round */
     bool resting;    /* the boxes are those of a step in which nothing moved */
@@ -134,6 +135,10 @@ typedef struct ccd {
     abut_scene *scene;
     const abut_component *exact; /* the intersection method for the gaps of concave solids */
     ABUT_ARRAY(ccd_body) bodies;
+    /* The bodies of this step: in order those whose roots are not still, and then the others that have been hit. The
+     * rest keep a path of no length, and no pass visits them. */
+    abut_indices active;
+    abut_indices awake; /* the colliders whose roots are not still */
     ABUT_ARRAY(collider) colliders;
     uint32_t *collider_of; /* for each model that takes part */
     abut_box *bounds;      /* of each collider */
@@ -149,8 +154,7 @@ typedef struct ccd {
     ABUT_ARRAY(impact_row) rows; /* of this step */
     ABUT_ARRAY(term) terms;
     ABUT_ARRAY(attitude) attitudes;
-    uint32_t *zones;   /* NULL, or disjoint sets of the bodies */
-    bool *zoned;       /* for each body: it is in a zone that can move as one */
+    uint32_t *zones;   /* NULL, or disjoint sets of the active bodies */
     double max_energy; /* J: the greatest total kinetic energy of translation in any step so far */
     bool periodic, strained;
 } ccd;
@@ -159,6 +163,17 @@ static inline double inv_mass_of(const ccd_body *body)
 {
     const abut_state *root = body->root;
     return root->solver.home && root->mass && root->mass[body->index] > 0 ? 1 / root->mass[body->index] : 0;
+}
+
+/* Whether a body neither moves in this step nor can be moved. */
+static inline bool is_at_rest(const ccd_body *body)
+{
+    return inv_mass_of(body) == 0 && abut_square(body->by[PATH].linear) + abut_square(body->by[PATH].angular) == 0;
+}
+
+static inline ccd_body *active_body(const ccd *self, size_t k)
+{
+    return &self->bodies.at[self->active.at[k]];
 }
 
 /* The frame that carries a point; NULL unless the collider is `carried`. */
@@ -197,6 +212,10 @@ uint32_t pair_for(ccd *self, uint32_t a, uint32_t b);
 
 /* paths.c */
 void paths_begin(void *data);
+/* Adds a body to `active`, unless it is there. */
+void paths_activate(ccd *self, uint32_t body);
+/* Disjoint sets of one active body each, in scratch memory, by the bodies' own indices. */
+uint32_t *paths_sets(const ccd *self);
 /* Finds the bodies' paths, once the step is made. */
 void paths_take(ccd *self, double h);
 /* Puts the changed bodies at the ends of their paths, and updates the swept boxes of what has changed. */
@@ -224,7 +243,7 @@ void rows_bend_paths(ccd *self, size_t first);
 void rows_change_velocities(ccd *self, double h);
 
 /* energy.c */
-/* Returns the bodies' velocities before the impulses, in scratch memory. */
+/* Returns the active bodies' velocities before the impulses, in scratch memory. */
 const motion *energy_begin(const ccd *self);
 /* Slows the frames to which bending and impulses together have added energy. */
 void energy_limit(ccd *self, const motion *velocities);
@@ -236,3 +255,5 @@ void strain_check(ccd *self, const abut_vec3 *shifts);
 
 /* zones.c: joins the bodies of the rows from `first` on into impact zones. False if that changes nothing. */
 bool zones_grow(ccd *self, size_t first, double h);
+/* The zone that holds all the bodies that drive a point, or ABUT_NONE. [any worker] */
+uint32_t zone_of(const ccd *self, const collider *col, uint32_t point);

@@ -88,7 +88,6 @@ static void allocate(collider *col)
     col->q0 = state->rigid ? abut_copy(state->q, state->count, sizeof *state->q) : NULL;
     col->swept = col->thickness ? NULL : ABUT_NEW(abut_box, state->count);
     col->changed = ABUT_NEW(bool, state->count);
-    col->zones = ABUT_NEW(uint32_t, state->count);
     for (features *list = col->of; list < col->of + 3; list++) {
         list->boxes = ABUT_NEW(abut_box, list->count);
         list->changed = ABUT_NEW(bool, list->count);
@@ -114,7 +113,7 @@ static uint32_t add_root(ccd *self, abut_hash_map *known, abut_state *root)
 {
     const uint32_t first = abut_hash_map_add(known, (uintptr_t)root, (uint32_t)self->bodies.count);
     for (uint32_t i = 0; i < root->count && self->bodies.count == first + i; i++)
-        ABUT_PUSH(self->bodies, (ccd_body){root, i});
+        ABUT_PUSH(self->bodies, (ccd_body){root, i, .zone = ABUT_NONE});
     return first;
 }
 

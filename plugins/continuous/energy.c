@@ -23,19 +23,14 @@ static bool is_free_frame(const ccd_body *body)
     return body->root->rigid && inv_mass_of(body) > 0;
 }
 
-static bool is_still(const ccd_body *body)
-{
-    return inv_mass_of(body) == 0 && abut_square(body->by[PATH].linear) + abut_square(body->by[PATH].angular) == 0;
-}
-
-/* Returns disjoint sets of the bodies, in scratch memory. Static bodies join nothing. */
+/* Returns disjoint sets of the active bodies, in scratch memory. Static bodies join nothing. */
 static uint32_t *join_bodies(const ccd *self)
 {
-    uint32_t *sets = abut_sets_make(self->bodies.count);
+    uint32_t *sets = paths_sets(self);
     for (const impact_row *row = self->rows.at; row < self->rows.at + self->rows.count; row++) {
         uint32_t first = ABUT_NONE;
         for (const term *at = self->terms.at + row->first; at < self->terms.at + row->first + row->count; at++) {
-            if (is_still(&self->bodies.at[at->body]))
+            if (is_at_rest(&self->bodies.at[at->body]))
                 continue;
             first = first == ABUT_NONE ? at->body : first;
             abut_sets_join(sets, first, at->body);
@@ -46,9 +41,9 @@ static uint32_t *join_bodies(const ccd *self)
 
 const motion *energy_begin(const ccd *self)
 {
-    motion *velocities = ABUT_SCRATCH(motion, self->bodies.count);
-    for (size_t k = 0; k < self->bodies.count; k++)
-        velocities[k] = self->bodies.at[k].by[VELOCITY];
+    motion *velocities = ABUT_SCRATCH(motion, self->active.count);
+    for (size_t k = 0; k < self->active.count; k++)
+        velocities[k] = active_body(self, k)->by[VELOCITY];
     return velocities;
 }
 
@@ -57,10 +52,12 @@ void energy_limit(ccd *self, const motion *velocities)
     const abut_vec3 gravity = abut_scene_root(self->scene)->gravity;
     const size_t mark = abut_scratch_mark();
     uint32_t *sets = join_bodies(self);
-    island *islands = ABUT_SCRATCH_ZEROED(island, self->bodies.count);
-    for (uint32_t k = 0; k < self->bodies.count; k++) {
-        const ccd_body *body = &self->bodies.at[k];
-        island *in = &islands[abut_sets_find(sets, k)];
+    island *islands = ABUT_SCRATCH(island, self->bodies.count);
+    for (size_t k = 0; k < self->active.count; k++)
+        islands[self->active.at[k]] = (island){0};
+    for (size_t k = 0; k < self->active.count; k++) {
+        const ccd_body *body = active_body(self, k);
+        island *in = &islands[abut_sets_find(sets, self->active.at[k])];
         in->is_driven |= !is_free_frame(body);
         if (!is_free_frame(body))
             continue;
@@ -68,12 +65,12 @@ void energy_limit(ccd *self, const motion *velocities)
         in->after += kinetic_energy(body, body->by[VELOCITY]);
         in->lift -= abut_dot(gravity, abut_sub(body->root->x[body->index], body->x1)) / inv_mass_of(body);
     }
-    for (uint32_t k = 0; k < self->bodies.count; k++) {
-        const island *in = &islands[abut_sets_find(sets, k)];
+    for (size_t k = 0; k < self->active.count; k++) {
+        const island *in = &islands[abut_sets_find(sets, self->active.at[k])];
         const double excess = abut_min(in->lift, in->after + in->lift - in->before);
         if (in->is_driven || !(excess > 0 && in->after > 0))
             continue;
-        motion *velocity = &self->bodies.at[k].by[VELOCITY];
+        motion *velocity = &active_body(self, k)->by[VELOCITY];
         const double kept = sqrt(abut_max(0, 1 - excess / in->after));
         *velocity = (motion){abut_scale(kept, velocity->linear), abut_scale(kept, velocity->angular)};
     }

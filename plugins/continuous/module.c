@@ -48,7 +48,6 @@ static size_t enforce(void *data, double h)
 {
     ccd *self = data;
     self->rows.count = self->terms.count = self->attitudes.count = 0;
-    self->zones = NULL;
     solids_begin(self);
     paths_take(self, h);
     const abut_vec3 *shifts = strain_begin(self);
@@ -65,10 +64,11 @@ static size_t enforce(void *data, double h)
             give_up(self, &self->rows.at[first]);
             break;
         }
-        /* An impact that was deferred, or that no body could respond to, must be tested again. */
+        /* An impact that was deferred, or that no body could respond to, must be tested again. The side that
+         * moves sees to that. */
         for (const term *at = self->terms.at + first_term; at < self->terms.at + self->terms.count; at++) {
             self->bodies.at[at->body].first = INFINITY;
-            self->bodies.at[at->body].changed = true;
+            self->bodies.at[at->body].changed = !is_at_rest(&self->bodies.at[at->body]);
         }
     }
     if (self->rows.count > 0) {

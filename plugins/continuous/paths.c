@@ -8,19 +8,65 @@ static bool is_same(abut_vec3 a, abut_vec3 b)
     return a.x == b.x && a.y == b.y && a.z == b.z;
 }
 
+void paths_activate(ccd *self, uint32_t body)
+{
+    if (self->bodies.at[body].listed)
+        return;
+    self->bodies.at[body].listed = true;
+    ABUT_PUSH(self->active, body);
+    if (self->zones)
+        self->zones[body] = body;
+}
+
+uint32_t *paths_sets(const ccd *self)
+{
+    uint32_t *sets = ABUT_SCRATCH(uint32_t, self->bodies.count);
+    for (size_t k = 0; k < self->active.count; k++)
+        sets[self->active.at[k]] = self->active.at[k];
+    return sets;
+}
+
+/* Lists the colliders and the bodies that may move in this step. */
+static void list_active(ccd *self)
+{
+    for (size_t k = 0; k < self->active.count; k++) {
+        active_body(self, k)->listed = false;
+        active_body(self, k)->zone = ABUT_NONE;
+    }
+    self->active.count = self->awake.count = 0;
+    self->zones = NULL;
+    for (uint32_t k = 0; k < self->colliders.count; k++) {
+        const collider *col = &self->colliders.at[k];
+        const abut_state *root = col->model->state->root;
+        if (root->still)
+            continue;
+        ABUT_PUSH(self->awake, k);
+        for (uint32_t i = 0; i < root->count && !self->bodies.at[col->first_body + i].listed; i++)
+            paths_activate(self, col->first_body + i);
+    }
+}
+
+static bool is_as_recorded(const void *recorded, const void *present, size_t size)
+{
+    return !recorded || memcmp(recorded, present, size) == 0;
+}
+
 void paths_begin(void *data)
 {
-    const ccd *self = data;
-    for (ccd_body *body = self->bodies.at; body < self->bodies.at + self->bodies.count; body++) {
+    ccd *self = data;
+    list_active(self);
+    for (size_t k = 0; k < self->active.count; k++) {
+        ccd_body *body = active_body(self, k);
         body->x0 = body->root->x[body->index];
         body->q0 = body->root->rigid ? body->root->q[body->index] : abut_quat_identity();
     }
-    for (collider *col = self->colliders.at; col < self->colliders.at + self->colliders.count; col++) {
+    for (size_t k = 0; k < self->awake.count; k++) {
+        collider *col = &self->colliders.at[self->awake.at[k]];
         const abut_state *state = col->model->state;
         if (!col->model->moving)
             continue;
-        col->resting &= memcmp(col->x0, state->x, state->count * sizeof *state->x) ==
-                        0; /* NOLINT(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c) */
+        col->resting &= is_as_recorded(col->x0, state->x, state->count * sizeof *state->x) &&
+                        is_as_recorded(col->q0, state->q, state->count * sizeof *state->q);
         memcpy(col->x0, state->x, state->count * sizeof *state->x);
         if (col->q0)
             memcpy(col->q0, state->q, state->count * sizeof *state->q);
@@ -45,12 +91,13 @@ static abut_vec3 rotation_of(const ccd_body *body, abut_vec3 expected)
 /* Unwraps periodic motion: a grain that has left by one side is taken to have started beyond the other. */
 static void unwrap(ccd *self, uint32_t axis, double period)
 {
-    for (ccd_body *body = self->bodies.at; body < self->bodies.at + self->bodies.count; body++)
-        body->x0 = abut_add(
-            body->x0,
-            abut_vec_from(
-                axis, period * round(abut_along(abut_sub(body->root->x[body->index], body->x0), axis) / period), 0, 0));
-    for (collider *col = self->colliders.at; col < self->colliders.at + self->colliders.count; col++)
+    for (size_t k = 0; k < self->active.count; k++) {
+        ccd_body *body = active_body(self, k);
+        const double jump = period * round(abut_along(abut_sub(body->root->x[body->index], body->x0), axis) / period);
+        body->x0 = abut_add(body->x0, abut_vec_from(axis, jump, 0, 0));
+    }
+    for (size_t k = 0; k < self->awake.count; k++) {
+        const collider *col = &self->colliders.at[self->awake.at[k]];
         for (uint32_t p = 0; p < col->model->state->count; p++) {
             const double jump =
                 period * round(abut_along(abut_sub(col->model->state->x[p], col->x0[p]), axis) / period);
@@ -60,6 +107,7 @@ static void unwrap(ccd *self, uint32_t axis, double period)
                 col->start_boxes[p].high[axis] += (float)jump;
             }
         }
+    }
 }
 
 void paths_take(ccd *self, double h)
@@ -68,7 +116,8 @@ void paths_take(ccd *self, double h)
     for (uint32_t axis = 0; axis < 3; axis++)
         if (self->periodic && abut_scene_periodic(self->scene, axis, &low, &high))
             unwrap(self, axis, high - low);
-    for (ccd_body *body = self->bodies.at; body < self->bodies.at + self->bodies.count; body++) {
+    for (size_t k = 0; k < self->active.count; k++) {
+        ccd_body *body = active_body(self, k);
         const abut_state *root = body->root;
         body->by[VELOCITY] =
             (motion){root->v[body->index], root->rigid ? root->v[root->count + body->index] : abut_zero()};
@@ -103,22 +152,6 @@ static double bulge_of(const ccd *self, const collider *col, uint32_t point, dou
                  : 0;
 }
 
-/* The zone that holds all the bodies that drive a point, or ABUT_NONE. */
-static uint32_t zone_of(const ccd *self, const collider *col, uint32_t point)
-{
-    const abut_state *state = col->model->state;
-    const bool mapped = abut_is_mapped(state);
-    uint32_t zone = ABUT_NONE;
-    for (uint32_t t = mapped ? state->mapping.map.start[point] : 0;
-         t < (mapped ? state->mapping.map.start[point + 1] : 1); t++) {
-        const uint32_t at = col->first_body + (mapped ? state->mapping.map.index[t] : point);
-        if (!self->zoned[at] || (zone != ABUT_NONE && zone != abut_sets_find(self->zones, at)))
-            return ABUT_NONE;
-        zone = abut_sets_find(self->zones, at);
-    }
-    return zone;
-}
-
 /* Whether any body that drives the point has changed. */
 static bool is_affected(const ccd *self, const collider *col, uint32_t point)
 {
@@ -142,7 +175,6 @@ static bool refresh_points(const ccd *self, collider *col, bool first)
         col->changed[p] = col->model->moving && (turned || !is_same(state->x[p], first ? col->x0[p] : col->x1[p]));
         any |= col->changed[p];
         col->x1[p] = state->x[p];
-        col->zones[p] = self->zones ? zone_of(self, col, p) : ABUT_NONE;
         if (col->swept && (first || col->changed[p]))
             col->swept[p] = abut_box_make(abut_vec_min(col->x0[p], col->x1[p]), abut_vec_max(col->x0[p], col->x1[p]),
                                           bulge_of(self, col, p, 0));
@@ -189,7 +221,7 @@ static double sweep_features(void *data, size_t begin, size_t end)
 static void refresh_collider(const ccd *self, collider *col, bool first)
 {
     const bool was_fresh = col->fresh;
-    col->fresh = (col->model->moving || !col->resting || self->zones) && refresh_points(self, col, first);
+    col->fresh = (col->model->moving || !col->resting) && refresh_points(self, col, first);
     const bool all = first && (col->fresh || !col->resting);
     col->resting = first ? !col->fresh : col->resting && !col->fresh;
     if (!col->fresh && !all) {
@@ -214,14 +246,15 @@ static void refresh_collider(const ccd *self, collider *col, bool first)
 
 void paths_refresh(ccd *self, bool first)
 {
-    for (const ccd_body *body = self->bodies.at; body < self->bodies.at + self->bodies.count && !first; body++) {
+    for (size_t k = 0; k < self->active.count && !first; k++) {
+        const ccd_body *body = active_body(self, k);
         if (body->changed && inv_mass_of(body) > 0)
             body->root->x[body->index] = abut_add(body->x0, body->by[PATH].linear);
         if (body->changed && inv_mass_of(body) > 0 && body->root->rigid)
             body->root->q[body->index] = abut_quat_advance(body->q0, body->by[PATH].angular);
     }
-    for (size_t k = 0; k < self->colliders.count; k++) {
-        collider *col = &self->colliders.at[k];
+    for (size_t k = 0; k < self->awake.count; k++) {
+        collider *col = &self->colliders.at[self->awake.at[k]];
         abut_state *state = col->model->state;
         bool affected = false;
         for (size_t i = 0; i < state->root->count && abut_is_mapped(state) && !affected; i++)
@@ -229,8 +262,8 @@ void paths_refresh(ccd *self, bool first)
         if (affected)
             abut_state_update_mapped(state);
         refresh_collider(self, col, first);
-        self->bounds[k] = col->bounds;
+        self->bounds[self->awake.at[k]] = col->bounds;
     }
-    for (ccd_body *body = self->bodies.at; body < self->bodies.at + self->bodies.count; body++)
-        body->changed = body->clamped = false;
+    for (size_t k = 0; k < self->active.count; k++)
+        active_body(self, k)->changed = active_body(self, k)->clamped = false;
 }

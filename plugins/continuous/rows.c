@@ -37,6 +37,7 @@ static void add_terms(ccd *self, const impact *hit, uint32_t side)
     for (size_t k = 0; k < count; k++) {
         const uint32_t index = (side ? pair->b : pair->a)->first_body + terms[k].index;
         const ccd_body *at = &self->bodies.at[index];
+        paths_activate(self, index);
         const double weight = side ? terms[k].weight : -terms[k].weight;
         const abut_vec3 arm =
             at->root->rigid ? abut_sub(hit->point, abut_madd(at->x0, hit->time, at->by[PATH].linear)) : abut_zero();

@@ -27,13 +27,13 @@ static bool is_excluded(const search_task *task, uint32_t i, uint32_t j)
     if (bound || abut_state_is_absent(a->model->state, p[0]) || abut_state_is_absent(b->model->state, q[0]))
         return true;
     const ccd_body *frame = carrier_of(task->self, a, p[0]);
-    const uint32_t zone = task->self->zones ? a->zones[p[0]] : ABUT_NONE;
+    const uint32_t zone = task->self->zones ? zone_of(task->self, a, p[0]) : ABUT_NONE;
     bool on_frame = frame != NULL, in_zone = zone != ABUT_NONE;
     for (uint32_t k = 1; k < m + n && (on_frame || in_zone); k++) {
         const collider *col = k < m ? a : b;
         const uint32_t point = k < m ? p[k] : q[k - m];
         on_frame &= carrier_of(task->self, col, point) == frame;
-        in_zone &= col->zones[point] == zone;
+        in_zone = in_zone && zone_of(task->self, col, point) == zone;
     }
     return on_frame || in_zone;
 }
@@ -117,8 +117,8 @@ void search_impacts(ccd *self)
     self->near.count = self->impacts.count = 0;
     abut_tree_update(&self->tree, self->bounds, self->colliders.count);
     abut_tree_overlaps(&self->tree, 0, self->tree.leaves, &self->tree, note_pairs, self);
-    for (uint32_t k = 0; k < self->colliders.count; k++)
-        note_pairs(self, &(abut_overlap){k, k}, 1);
+    for (size_t k = 0; k < self->awake.count; k++)
+        note_pairs(self, &(abut_overlap){self->awake.at[k], self->awake.at[k]}, 1);
     for (size_t k = 0; k < TEST_KINDS * self->near.count; k++)
         search_pair(self, self->near.at[k / TEST_KINDS], (test_kind)(k % TEST_KINDS));
 

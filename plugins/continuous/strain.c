@@ -6,9 +6,9 @@ const abut_vec3 *strain_begin(ccd *self)
 {
     abut_vec3 *shifts = ABUT_SCRATCH(abut_vec3, self->bodies.count);
     double energy = 0;
-    for (size_t k = 0; k < self->bodies.count; k++) {
-        const ccd_body *body = &self->bodies.at[k];
-        shifts[k] = body->by[PATH].linear;
+    for (size_t k = 0; k < self->active.count; k++) {
+        const ccd_body *body = active_body(self, k);
+        shifts[self->active.at[k]] = body->by[PATH].linear;
         energy += inv_mass_of(body) > 0 ? abut_square(body->by[VELOCITY].linear) / (2 * inv_mass_of(body)) : 0;
     }
     self->max_energy = abut_max(self->max_energy, energy);
@@ -20,7 +20,7 @@ static double energy_stored(const ccd *self, const collider *col, const abut_vec
 {
     const abut_state *root = col->model->state->root;
     double energy = 0;
-    for (size_t e = 0; e < root->solver.edges.count && !root->rigid; e++) {
+    for (size_t e = 0; e < root->solver.edges.count && !root->rigid && !root->still; e++) {
         const size_t a = col->first_body + root->solver.edges.at[e].a, b = col->first_body + root->solver.edges.at[e].b;
         const abut_vec3 stretch = abut_sub(abut_sub(self->bodies.at[b].by[PATH].linear, shifts[b]),
                                            abut_sub(self->bodies.at[a].by[PATH].linear, shifts[a]));

@@ -44,22 +44,25 @@ static motion motion_with(const ccd_body *driver, const ccd_body *body)
         rotation};
 }
 
+/* Returns the zones, by the index of each one's representative. The driver is the first body that can be one. */
 static zone *measure_zones(ccd *self)
 {
-    zone *all = ABUT_SCRATCH_ZEROED(zone, self->bodies.count);
-    for (uint32_t k = 0; k < self->bodies.count; k++) {
-        const ccd_body *body = &self->bodies.at[k];
-        zone *in = &all[abut_sets_find(self->zones, k)];
+    zone *all = ABUT_SCRATCH(zone, self->bodies.count);
+    for (size_t k = 0; k < self->active.count; k++)
+        all[self->active.at[k]] = (zone){0};
+    for (size_t k = 0; k < self->active.count; k++) {
+        const ccd_body *body = active_body(self, k);
+        zone *in = &all[abut_sets_find(self->zones, self->active.at[k])];
         in->members++;
-        in->driver = !in->driver && is_driven(body) ? body : in->driver;
+        in->driver = (!in->driver || body < in->driver) && is_driven(body) ? body : in->driver;
         if (!is_driven(body)) {
             in->mass += 1 / inv_mass_of(body);
             in->shift = abut_madd(in->shift, 1 / inv_mass_of(body), body->by[PATH].linear);
         }
     }
-    for (uint32_t k = 0; k < self->bodies.count; k++) {
-        const ccd_body *body = &self->bodies.at[k];
-        zone *in = &all[abut_sets_find(self->zones, k)];
+    for (size_t k = 0; k < self->active.count; k++) {
+        const ccd_body *body = active_body(self, k);
+        zone *in = &all[abut_sets_find(self->zones, self->active.at[k])];
         const motion with = in->driver ? motion_with(in->driver, body) : (motion){in->shift};
         const double scale = abut_length(with.linear) + abut_length(body->by[PATH].linear);
         if (!is_driven(body))
@@ -89,30 +92,43 @@ static void move_with(ccd_body *body, const zone *in, double h)
 
 bool zones_grow(ccd *self, size_t first, double h)
 {
-    if (!self->zones) {
-        self->zones = abut_sets_make(self->bodies.count);
-        self->zoned = ABUT_SCRATCH_ZEROED(bool, self->bodies.count);
-    }
+    if (!self->zones)
+        self->zones = paths_sets(self);
     const size_t mark = abut_scratch_mark();
-    bool *joined = ABUT_SCRATCH_ZEROED(bool, self->bodies.count), any = false;
+    uint32_t *joined = ABUT_SCRATCH(uint32_t, self->terms.count); /* a body of each join */
+    size_t joins = 0;
     for (impact_row *row = self->rows.at + first; row < self->rows.at + self->rows.count; row++) {
         const term *terms = self->terms.at + row->first;
         row->struck = true;
         for (uint32_t k = 1; k < row->count; k++)
             if (abut_sets_find(self->zones, terms[0].body) != abut_sets_find(self->zones, terms[k].body)) {
                 abut_sets_join(self->zones, terms[0].body, terms[k].body);
-                any = joined[terms[0].body] = true;
+                joined[joins++] = terms[0].body;
             }
     }
     zone *all = measure_zones(self);
-    for (uint32_t k = 0; k < self->bodies.count; k++)
-        all[abut_sets_find(self->zones, k)].grown |= joined[k];
-    for (uint32_t k = 0; k < self->bodies.count; k++) {
-        const zone *in = &all[abut_sets_find(self->zones, k)];
-        self->zoned[k] = in->members > 1 && !in->torn;
-        if (in->grown)
-            move_with(&self->bodies.at[k], in, h);
+    for (size_t k = 0; k < joins; k++)
+        all[abut_sets_find(self->zones, joined[k])].grown = true;
+    for (size_t k = 0; k < self->active.count; k++) {
+        const uint32_t id = abut_sets_find(self->zones, self->active.at[k]);
+        active_body(self, k)->zone = all[id].members > 1 && !all[id].torn ? id : ABUT_NONE;
+        if (all[id].grown)
+            move_with(active_body(self, k), &all[id], h);
     }
     abut_scratch_release(mark);
-    return any;
+    return joins > 0;
+}
+
+uint32_t zone_of(const ccd *self, const collider *col, uint32_t point)
+{
+    const abut_state *state = col->model->state;
+    const ccd_body *bodies = self->bodies.at + col->first_body;
+    const uint32_t first = bodies[abut_state_driver(state, point)].zone;
+    if (!abut_is_mapped(state))
+        return first;
+    const abut_map *map = &state->mapping.map;
+    for (uint32_t t = map->start[point] + 1; t < map->start[point + 1]; t++)
+        if (bodies[map->index[t]].zone != first)
+            return ABUT_NONE;
+    return first;
 }

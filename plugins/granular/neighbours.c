@@ -9,6 +9,9 @@ typedef struct snapshot {
     abut_vec3 *x;
     abut_quat *q;
     double lever; /* m: how far its models reach from their frames */
+    /* For a state that is still: how far it lies from these poses, in m, and its `still` when that was found. */
+    double strayed;
+    uint32_t compared_at;
 } snapshot;
 
 /* Snapshots of everything that can move, except the balls. */
@@ -53,21 +56,46 @@ static double lever_of(const abut_model *model)
     return sqrt(square);
 }
 
+static bool is_compared(const snapshot *snap)
+{
+    return snap->compared_at != 0 && snap->compared_at == snap->state->root->still;
+}
+
+static bool is_current(const snapshot *snap)
+{
+    return is_compared(snap) && snap->strayed == 0;
+}
+
 static void take_snapshots(const grains *dem)
 {
     const snapshots *saved = dem->snapshots;
+    double *levers = ABUT_SCRATCH_ZEROED(double, saved->states.count);
+    for (size_t m = 0; m < dem->model_count; m++) {
+        const uint32_t s = saved->of_model[m];
+        if (s == ABUT_NONE || !dem->models[m]->state->rigid)
+            continue;
+        const snapshot *snap = &saved->states.at[s];
+        levers[s] = abut_max(levers[s], is_current(snap) ? snap->lever : lever_of(dem->models[m]));
+    }
+    abut_reduce(dem->scene, ABUT_MAX, levers, saved->states.count);
     for (snapshot *snap = saved->states.at; snap < saved->states.at + saved->states.count; snap++) {
+        snap->lever = *levers++;
+        if (is_current(snap))
+            continue;
         memcpy(snap->x, snap->state->x, snap->state->count * sizeof *snap->x);
         if (snap->q)
             memcpy(snap->q, snap->state->q, snap->state->count * sizeof *snap->q);
+        snap->strayed = 0;
+        snap->compared_at = snap->state->root->still;
     }
-    double *levers = ABUT_SCRATCH_ZEROED(double, saved->states.count);
-    for (size_t m = 0; m < dem->model_count; m++)
-        if (saved->of_model[m] != ABUT_NONE && dem->models[m]->state->rigid)
-            levers[saved->of_model[m]] = abut_max(levers[saved->of_model[m]], lever_of(dem->models[m]));
-    abut_reduce(dem->scene, ABUT_MAX, levers, saved->states.count);
-    for (snapshot *snap = saved->states.at; snap < saved->states.at + saved->states.count; snap++)
-        snap->lever = *levers++;
+}
+
+/* How far the models at a point have moved. A rotation moves a unit arm by at most twice its quaternion's change. */
+static inline double stray_of(const snapshot *snap, size_t i)
+{
+    const double4 dq = snap->q ? double4_load(&snap->state->q[i].x) - double4_load(&snap->q[i].x) : double4_all(0),
+                  squares = dq * dq;
+    return abut_distance(snap->state->x[i], snap->x[i]) + 2 * snap->lever * sqrt(double4_sum3(squares) + squares[3]);
 }
 
 typedef struct stray_task {
@@ -75,30 +103,35 @@ typedef struct stray_task {
     double allowed;
 } stray_task;
 
-/* Counts the points that have moved too far. A rotation moves a unit arm by at most twice its quaternion's change. */
+/* Counts the points that have moved too far. */
 static double count_strays(void *data, size_t begin, size_t end)
 {
     const stray_task *task = data;
-    const snapshot *snap = task->snap;
     uint32_t strays = 0;
-    for (size_t i = begin; i < end; i++) {
-        const double4 dq = snap->q ? double4_load(&snap->state->q[i].x) - double4_load(&snap->q[i].x) : double4_all(0),
-                      squares = dq * dq;
-        strays +=
-            abut_distance(snap->state->x[i], snap->x[i]) + 2 * snap->lever * sqrt(double4_sum3(squares) + squares[3]) >
-            task->allowed;
-    }
+    for (size_t i = begin; i < end; i++)
+        strays += stray_of(task->snap, i) > task->allowed;
     return strays;
+}
+
+static bool is_within(snapshot *snap, double allowed)
+{
+    if (!snap->state->root->still)
+        return abut_parallel_sum(snap->state->count, TASK_POINTS, count_strays, &(stray_task){snap, allowed}) == 0;
+    if (!is_compared(snap)) {
+        snap->strayed = 0;
+        for (size_t i = 0; i < snap->state->count; i++)
+            snap->strayed = abut_max(snap->strayed, stray_of(snap, i));
+        snap->compared_at = snap->state->root->still;
+    }
+    return snap->strayed <= allowed;
 }
 
 static bool lists_hold(const grains *dem, double reach)
 {
     const double allowed = (dem->skin - reach) / 2;
     bool hold = dem->listed && dem->sorted && dem->travel <= allowed;
-    for (size_t s = 0; s < dem->snapshots->states.count && hold; s++) {
-        const snapshot *snap = &dem->snapshots->states.at[s];
-        hold = abut_parallel_sum(snap->state->count, TASK_POINTS, count_strays, &(stray_task){snap, allowed}) == 0;
-    }
+    for (size_t s = 0; s < dem->snapshots->states.count && hold; s++)
+        hold = is_within(&dem->snapshots->states.at[s], allowed);
     return hold;
 }
 
@@ -168,5 +201,6 @@ void neighbours_keep(const grains *dem, abut_archive *archive)
         abut_keep(archive, name, (double *)snap->q, snap->q ? 4 * snap->state->count : 0);
         snprintf(name, sizeof name, "listed/%zu/lever", s);
         abut_keep(archive, name, &snap->lever, 1);
+        snap->compared_at = abut_archive_reads(archive) ? 0 : snap->compared_at;
     }
 }

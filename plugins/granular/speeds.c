@@ -54,6 +54,8 @@ double speeds_max(grains *dem, double negligible)
     double fastest = 0;
     bool read = false;
     for (const collider *coll = dem->colliders.at; coll < dem->colliders.at + dem->colliders.count; coll++) {
+        if (coll->root->still)
+            continue;
         /* An unpublished state cannot have been changed since the last step found `max_speed`. */
         if (coll->root->solver.lagging && coll->reach == 0 && dem->max_speed < 0.99 * negligible)
             continue;

@@ -45,7 +45,7 @@ static double diagonal(const abut_box *box)
 static body body_of(search *scan, const abut_model *model)
 {
     const abut_state *state = model->state;
-    body mover = {model, model->moving ? state->v : NULL};
+    body mover = {model, abut_model_is_still(model) ? NULL : state->v};
     if (!mover.v)
         return mover;
     if (abut_is_mapped(state)) {

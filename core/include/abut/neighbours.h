@@ -11,8 +11,8 @@ typedef void abut_pair_sink(void *data, const abut_pair *pairs, size_t count);
  * intersector would get, once, in any order. The models' boxes stay grown. */
 ABUT_API void abut_scene_neighbours(abut_scene *scene, double skin, abut_pair_sink *sink, void *data);
 
-/* As abut_scene_neighbours, for a caller that has set the `boxes` of the moving models itself, such as swept boxes.
- * `left_out` tells for each model, by its index, whether to skip it. */
+/* As abut_scene_neighbours, for a caller that has set the `boxes` itself, such as swept boxes, of all models but those
+ * for which abut_model_is_still holds. `left_out` tells for each model, by its index, whether to skip it. */
 ABUT_API void abut_scene_candidates(abut_scene *scene, const bool *left_out, abut_pair_sink *sink, void *data);
 
 /* The intersector for two models that collide. *swapped tells whether it takes b first. [once loaded; any worker] */

@@ -144,8 +144,9 @@ void cells_find_across(const search *call, const cell_table *fine, const cell_ta
     abut_parallel_for(fine->rows.count, TASK_BOXES, test_across, &(grid_task){call, fine, coarse});
 }
 
-void grid_find(forest *oversized, const search *call, selection all, grid_method *method)
+void grid_find(grid_phase *self, const abut_proxies *proxies, const search *call, grid_method *method)
 {
+    selection all = obstacles_find(&self->still, proxies, call);
     if (all.count == 0)
         return;
     float sizes[SAMPLES];
@@ -161,5 +162,5 @@ void grid_find(forest *oversized, const search *call, selection all, grid_method
             break;
         limit = attempt < ATTEMPTS ? longest / 3 : -INFINITY;
     }
-    forest_find(oversized, call, rest, all);
+    forest_find(&self->oversized, call, rest, all);
 }

@@ -2,7 +2,7 @@
  * cells along x are neighbours in memory, and distant cells may share a slot, which costs only some failed tests. */
 #pragma once
 
-#include "forest.h"
+#include "obstacles.h"
 
 typedef int32_t cell_index __attribute__((vector_size(16)));
 
@@ -47,8 +47,14 @@ void cells_find(const search *call, const cell_table *table);
 /* Finds the pairs between two such tables. `coarse` has the larger boxes. */
 void cells_find_across(const search *call, const cell_table *fine, const cell_table *coarse);
 
+/* What a broad phase of grids keeps between calls. */
+typedef struct grid_phase {
+    forest oversized;
+    obstacles still;
+} grid_phase;
+
 /* Finds the pairs among boxes of which none is larger than `longest`, or declines them as too crowded. */
 typedef bool grid_method(const search *call, selection among, float longest);
 
 /* Gives the method the boxes up to a typical size, and lowers that while it declines. The rest go to the forest. */
-void grid_find(forest *oversized, const search *call, selection all, grid_method *method);
+void grid_find(grid_phase *self, const abut_proxies *proxies, const search *call, grid_method *method);

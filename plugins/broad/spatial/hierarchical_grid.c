@@ -9,10 +9,11 @@ enum { MAX_LEVELS = 16, LEVEL_RATIO = 3, FEW = 16 };
 
 /* The levels are peeled off from the largest boxes down, so no level is empty. The very largest, while they are few,
  * and any level that is crowded with thin boxes, go to the forest. */
-static void find(void *self, const abut_proxies *proxies, abut_overlap_sink *sink, void *data)
+static void find(void *data, const abut_proxies *proxies, abut_overlap_sink *sink, void *sink_data)
 {
-    const search call = {proxies->boxes, sink, data};
-    selection pending = select_present(proxies), level = {ABUT_SCRATCH(uint32_t, pending.count), 0};
+    grid_phase *self = data;
+    const search call = {proxies->boxes, sink, sink_data};
+    selection pending = obstacles_find(&self->still, proxies, &call), level = {ABUT_SCRATCH(uint32_t, pending.count), 0};
     selection gridded = {ABUT_SCRATCH(uint32_t, pending.count), 0}, rest = {ABUT_SCRATCH(uint32_t, pending.count), 0};
     cell_table levels[MAX_LEVELS];
     size_t count = 0;
@@ -35,12 +36,12 @@ static void find(void *self, const abut_proxies *proxies, abut_overlap_sink *sin
         count++;
     }
     select_append(&rest, pending);
-    forest_find(self, &call, rest, gridded);
+    forest_find(&self->oversized, &call, rest, gridded);
 }
 
 const abut_component_type hierarchical_grid_type = {
     .name = "HierarchicalGridBroadPhase",
     .help = "Keeps a grid of linked cells for each range of sizes; suits piles of bodies of a few distinct sizes",
     BROAD_PHASE(find),
-    .self_size = sizeof(forest),
+    .self_size = sizeof(grid_phase),
 };

@@ -11,19 +11,15 @@ selection select_all(size_t count)
     return all;
 }
 
-selection select_present(const abut_proxies *proxies)
+void select_model(selection *to, const abut_model *model)
 {
-    selection present = select_all(proxies->count);
-    present.count = 0;
-    for (size_t m = 0; m < proxies->model_count; m++) {
-        const abut_model *model = proxies->models[m];
-        const bool whole = model->shape->mesh || !model->state->root->absent;
-        for (uint32_t k = 0; k < model->proxy_count; k++) {
-            present.labels[present.count] = model->first_proxy + k;
-            present.count += whole || !abut_model_is_absent(model, k);
-        }
+    const bool whole = model->shape->mesh || !model->state->root->absent;
+    size_t count = to->count;
+    for (uint32_t k = 0; k < model->proxy_count; k++) {
+        to->labels[count] = model->first_proxy + k;
+        count += whole || !abut_model_is_absent(model, k);
     }
-    return present;
+    to->count = count;
 }
 
 float select_up_to(const abut_box *boxes, selection *from, float limit, selection *larger)

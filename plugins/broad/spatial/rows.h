@@ -29,8 +29,8 @@ typedef struct selection {
 
 /* The first `count` boxes, in scratch memory. */
 selection select_all(size_t count);
-/* All proxies except those of absent elements. */
-selection select_present(const abut_proxies *proxies);
+/* Appends a model's proxies, except those of absent elements. There must be space for all. */
+void select_model(selection *to, const abut_model *model);
 /* Moves the boxes with a side above `limit` to the end of `larger`, and returns the longest side that stays. */
 float select_up_to(const abut_box *boxes, selection *from, float limit, selection *larger);
 void select_append(selection *to, selection more);

@@ -64,12 +64,12 @@ static bool find_in_cells(const search *call, selection among, float longest)
 
 static void find(void *self, const abut_proxies *proxies, abut_overlap_sink *sink, void *data)
 {
-    grid_find(self, &(search){proxies->boxes, sink, data}, select_present(proxies), find_in_cells);
+    grid_find(self, proxies, &(search){proxies->boxes, sink, data}, find_in_cells);
 }
 
 const abut_component_type uniform_grid_type = {
     .name = "UniformGridBroadPhase",
     .help = "Enters each box in every cell of a grid that it covers, and tests within cells; suits similar sizes",
     BROAD_PHASE(find),
-    .self_size = sizeof(forest),
+    .self_size = sizeof(grid_phase),
 };

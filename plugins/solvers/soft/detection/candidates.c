@@ -101,14 +101,14 @@ static void search_for_escaped(detection *self)
     self->candidates.count = kept;
     for (size_t m = 0; m < self->count; m++) {
         abut_model *model = self->colliders[m].model;
-        if (self->excluded[m] || !model->moving)
+        if (self->excluded[m] || abut_model_is_still(model))
             continue;
         model->bounds = abut_box_around(model->boxes, model->count);
         if (model->shape->mesh)
             ((const abut_narrow_phase *)self->narrow->type->functions)->prepare(self->narrow->self, model);
     }
     for (size_t m = 0; m < self->count; m++)
-        if (!self->excluded[m])
+        if (!self->excluded[m] && !abut_model_is_still(self->colliders[m].model))
             search_model(self, &self->colliders[m]);
 }
 
@@ -117,7 +117,7 @@ static bool is_worth_a_whole_search(const detection *self, size_t escapes)
     size_t elements = 0, proxies = 0;
     for (size_t m = 0; m < self->count; m++) {
         const abut_model *model = self->colliders[m].model;
-        elements += self->excluded[m] || !model->moving ? 0 : self->colliders[m].active.count;
+        elements += self->excluded[m] || abut_model_is_still(model) ? 0 : self->colliders[m].active.count;
         proxies += model->proxy_count;
     }
     return escapes * (SEARCH_IN_ELEMENTS + proxies / TESTS_IN_A_SEARCH) > elements;

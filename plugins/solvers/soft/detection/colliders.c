@@ -132,6 +132,8 @@ static bool make_collider(collider *col, abut_model *model)
     col->fat_boxes = ABUT_NEW(abut_box, model->moving ? model->count : 0);
     col->escaped = ABUT_NEW(bool, model->count);
     copy_pose(state, col->start_x, col->start_q);
+    if (state->root->still)
+        collider_note_pose(col);
     return true;
 }
 
@@ -193,7 +195,7 @@ void colliders_make(detection *self, abut_scene *scene)
         self->colliders[m].model = models[m];
         self->excluded[m] = models[m]->proxy_count == 0 || !make_collider(&self->colliders[m], models[m]);
         collider *col = &self->colliders[m];
-        self->fixed_skin = abut_max(self->fixed_skin, models[m]->moving ? 0 : models[m]->skin);
+        self->fixed_skin = abut_max(self->fixed_skin, models[m]->moving && models[m]->state->root->mass ? 0 : models[m]->skin);
         col->self_collides = !self->excluded[m] && col->thin && col->deforms &&
                              abut_models_collide(models[m], models[m]) && is_solved_here(self, models[m], models[m]);
     }
@@ -244,16 +246,33 @@ bool colliders_are_unmoved(const detection *self)
 {
     bool unmoved = true;
     for (size_t m = 0; m < self->count && unmoved; m++)
-        unmoved = self->excluded[m] || !self->colliders[m].model->moving || is_unmoved(&self->colliders[m]);
+        unmoved = self->excluded[m] || abut_model_is_still(self->colliders[m].model) || is_unmoved(&self->colliders[m]);
     return unmoved;
+}
+
+/* A still collider has the pipeline's boxes in place of fat ones, so the candidates are rebuilt when it moves again. */
+static void note_stillness(detection *self, collider *col)
+{
+    const uint32_t still = col->model->state->root->still;
+    if (col->still != still && col->model->moving) {
+        memset(col->escaped, 0, col->model->count * sizeof *col->escaped);
+        memset(col->change, 0, col->model->count * sizeof *col->change);
+        self->updates = still ? self->updates : 0;
+    }
+    col->still = still;
 }
 
 void colliders_begin(detection *self)
 {
     self->untangled = self->untangled && colliders_are_unmoved(self);
-    for (size_t m = 0; m < self->count; m++)
-        if (!self->excluded[m] && (self->colliders[m].model->moving || !self->untangled))
-            copy_pose(self->colliders[m].model->state, self->colliders[m].start_x, self->colliders[m].start_q);
+    for (size_t m = 0; m < self->count; m++) {
+        collider *col = &self->colliders[m];
+        if (self->excluded[m])
+            continue;
+        note_stillness(self, col);
+        if (!col->still && (col->model->moving || !self->untangled))
+            copy_pose(col->model->state, col->start_x, col->start_q);
+    }
 }
 
 void colliders_end(detection *self, bool untangled)

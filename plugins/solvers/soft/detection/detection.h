@@ -27,6 +27,7 @@ typedef struct collider {
     bool thin;                   /* its elements are points, lines or triangles with no radius */
     bool deforms;                /* its points can move relative to each other */
     bool self_collides;          /* it is thin, deforms and has self-collision */
+    uint32_t still;              /* that of its root, when the last step began */
     double gap;                  /* m: the resting gap derived from its size */
     abut_vec3 *start_x, *last_x; /* its state's points at the start of the step, and at the last test */
     abut_quat *start_q, *last_q;
@@ -104,7 +105,7 @@ typedef struct detection {
     bool *excluded;      /* by model */
     bool *foreign;       /* by pair of shapes: its intersector is from a plugin other than the method's */
     size_t shape_count;
-    double fixed_skin; /* m: the thickest skin of a model that does not move */
+    double fixed_skin; /* m: the thickest skin of a model that is or may become still */
     worker_lists *workers;
     candidate_list candidates;
     uint32_t updates; /* since the candidates were all rebuilt; 0 forces a rebuild */

@@ -118,7 +118,7 @@ size_t fat_boxes_update(const detection *self, bool all)
     for (size_t m = 0; m < self->count; m++) {
         collider *col = &self->colliders[m];
         const abut_model *model = col->model;
-        if (self->excluded[m])
+        if (self->excluded[m] || model->state->root->still)
             continue;
         const size_t mark = abut_scratch_mark();
         abut_box *at_end = col->thin || !model->moving ? NULL : ABUT_SCRATCH(abut_box, model->count);
@@ -138,7 +138,7 @@ void fat_boxes_publish(const detection *self)
     for (size_t m = 0; m < self->count; m++) {
         const collider *col = &self->colliders[m];
         abut_model *model = col->model;
-        for (uint32_t e = 0; e < model->count && model->moving && !self->excluded[m]; e++) {
+        for (uint32_t e = 0; e < model->count && !abut_model_is_still(model) && !self->excluded[m]; e++) {
             model->boxes[e] = col->fat_boxes[e];
             if (!col->idle[e])
                 continue;

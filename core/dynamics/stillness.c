@@ -1,0 +1,130 @@
+/* Finds the obstacles that are at rest, whether or not their models promise it, so that a step can pass over them.
+ *
+ * A root becomes still only after a whole step at rest. Every stage has then seen it in its present pose, at both ends
+ * of a step, and may keep what it has derived. */
+#include "dynamics/mechanics.h"
+
+/* A root that a host has moved waits for DELAY steps, since becoming still costs more than a step does. */
+enum { DELAY = 32, JOB_ELEMENTS = 1024 };
+
+/* Of the integrators, only those that solve contacts leave a massless point at rest exactly as it is. */
+static bool only_a_host_moves(const mechanics *all, const abut_state *root)
+{
+    if (root->mass || root->scripted || root->solver.constraints.count > 0 || root->ranks.owners)
+        return false;
+    if (root->solver.home && (root->solver.dynamic || !all->solves_contacts))
+        return false;
+    for (size_t k = 0; k < all->changing_mappings.count && root->mapping.is_input; k++)
+        if (((const abut_mapping *)all->changing_mappings.at[k]->self)->output->root == root)
+            return false;
+    return true;
+}
+
+/* An absent point may be put back within a step. */
+static bool is_at_rest(const abut_state *root)
+{
+    for (size_t slot = 0; slot < abut_slots(root); slot++)
+        if (root->v[slot].x != 0 || root->v[slot].y != 0 || root->v[slot].z != 0)
+            return false;
+    return !root->absent || !memchr(root->absent, true, root->count);
+}
+
+static void drop_bounds_jobs(pipeline *stages, const mechanics *all)
+{
+    size_t kept = 0;
+    for (size_t k = 0; k < stages->bounds_jobs.count; k++) {
+        const bounds_job job = stages->bounds_jobs.at[k];
+        if (only_a_host_moves(all, job.model->state->root))
+            stages->bounds_work -= job.end - job.begin;
+        else
+            stages->bounds_jobs.at[kept++] = job;
+    }
+    stages->bounds_jobs.count = kept;
+}
+
+static void add_bounds_jobs(pipeline *stages, abut_model *model)
+{
+    for (size_t begin = 0; begin < model->count; begin += JOB_ELEMENTS) {
+        const size_t end = model->count - begin > JOB_ELEMENTS ? begin + JOB_ELEMENTS : model->count;
+        ABUT_PUSH(stages->bounds_jobs, (bounds_job){.model = model, .begin = begin, .end = end});
+    }
+    stages->bounds_work += model->count;
+}
+
+/* Lists the obstacles that are not still. Of all obstacles, only their boxes are made in each detection. */
+static void list_waiting(pipeline *stages, mechanics *all)
+{
+    stillness *self = &all->stillness;
+    abut_hash_map listed = {0};
+    self->waiting.count = 0;
+    drop_bounds_jobs(stages, all);
+    for (size_t m = 0; m < stages->active.count; m++) {
+        abut_model *model = stages->active.at[m];
+        abut_state *root = model->state->root;
+        if (root->still || !only_a_host_moves(all, root))
+            continue;
+        if (abut_hash_map_add(&listed, (uintptr_t)root, (uint32_t)self->waiting.count) == self->waiting.count)
+            ABUT_PUSH(self->waiting, root);
+        if (model->moving)
+            add_bounds_jobs(stages, model);
+    }
+    abut_hash_map_free(&listed);
+    self->revision = stages->revision;
+    self->stale = false;
+}
+
+void stillness_disturb(abut_state *root)
+{
+    const abut_scene *scene = root->component->scene;
+    scene->mechanics->stillness.stale |= root->still != 0;
+    root->still = 0;
+    root->restless = scene->stats.steps > scene->first_step ? DELAY : 0;
+}
+
+void stillness_update(const abut_scene *scene)
+{
+    const stillness *self = &scene->mechanics->stillness;
+    if (self->stale || self->revision != scene->pipeline->revision)
+        list_waiting(scene->pipeline, scene->mechanics);
+}
+
+void stillness_begin_step(const abut_scene *scene)
+{
+    stillness_update(scene);
+    const abut_states *waiting = &scene->mechanics->stillness.waiting;
+    for (size_t k = 0; k < waiting->count; k++) {
+        abut_state *root = waiting->at[k];
+        if (root->restless > 0)
+            root->restless--;
+        if (root->restless == 0 && !is_at_rest(root))
+            root->restless = DELAY;
+    }
+}
+
+/* Gives a model the boxes that it would have with moving="0". Its last ones may be swept, or older than its pose. */
+static void bound_for_good(pipeline *stages, abut_model *model)
+{
+    abut_method *method = stages->method->self;
+    const double alarm = method->alarm;
+    method->alarm = abut_max(alarm, stages->bounds_alarm);
+    for (uint32_t k = 0; k < model->proxy_count; k++)
+        bounds_update_proxy(stages, model, k);
+    model->bounds = abut_box_around(model->boxes, model->count);
+    method->alarm = alarm;
+}
+
+void stillness_end_step(const abut_scene *scene)
+{
+    stillness *self = &scene->mechanics->stillness;
+    const uint32_t stamp = self->stamp % UINT32_MAX + 1;
+    for (size_t k = 0; k < self->waiting.count; k++)
+        if (self->waiting.at[k]->restless == 0)
+            self->waiting.at[k]->still = self->stamp = stamp;
+    if (self->stamp != stamp)
+        return;
+    pipeline *stages = scene->pipeline;
+    for (size_t m = 0; m < stages->active.count; m++)
+        if (stages->active.at[m]->moving && stages->active.at[m]->state->root->still == stamp)
+            bound_for_good(stages, stages->active.at[m]);
+    list_waiting(stages, scene->mechanics);
+}
