@@ -71,6 +71,7 @@ core_tests = \
 	tests/core/results.c \
 	tests/core/runtime.c \
 	tests/core/schema.c \
+	tests/core/stillness.c \
 	tests/core/threads.c \
 	tests/core/tree.c \
 	tests/fuzz/replay.c

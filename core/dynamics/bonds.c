@@ -146,7 +146,7 @@ static void make_bonds(void *data, size_t begin, size_t end)
 
 static void add_load(abut_state *plain, uint32_t index, const abut_anchor *anchor, abut_vec3 force)
 {
-    if (plain) {
+    if (plain && !plain->still) {
         plain->load[index] = abut_add(plain->load[index], force);
         plain->loaded = true;
     } else {

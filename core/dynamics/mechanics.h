@@ -97,6 +97,8 @@ void respond_store_history(pipeline *stages);
 void mechanics_detect(abut_scene *scene, double h);
 
 /* stillness.c */
+/* Once a scene has loaded: builds the narrow phase's hierarchies of the obstacles. */
+void stillness_start(const abut_scene *scene);
 /* Call when a host has changed a root's pose, velocity or presence. */
 void stillness_disturb(abut_state *root);
 /* Call before a step or a detection: catches up with edits and disturbances. */

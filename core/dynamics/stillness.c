@@ -78,7 +78,7 @@ void stillness_disturb(abut_state *root)
     const abut_scene *scene = root->component->scene;
     scene->mechanics->stillness.stale |= root->still != 0;
     root->still = 0;
-    root->restless = scene->stats.steps > scene->first_step ? DELAY : 0;
+    root->restless = scene->stats.steps > 0 ? DELAY : 0;
 }
 
 void stillness_update(const abut_scene *scene)
@@ -113,6 +113,23 @@ static void bound_for_good(pipeline *stages, abut_model *model)
     method->alarm = alarm;
 }
 
+/* Otherwise the narrow phase would index a mesh in whichever step something first comes near it. */
+static void prepare_mesh(pipeline *stages, const abut_model *model)
+{
+    if (!model->shape->mesh || stages->prepared[model->index] || (stages->detector && model->cover))
+        return;
+    narrow_phase(stages)->prepare(stages->narrow->self, model);
+    stages->prepared[model->index] = true;
+}
+
+void stillness_start(const abut_scene *scene)
+{
+    pipeline *stages = scene->pipeline;
+    for (size_t m = 0; m < stages->active.count && stages->broad; m++)
+        if (only_a_host_moves(scene->mechanics, stages->active.at[m]->state->root))
+            prepare_mesh(stages, stages->active.at[m]);
+}
+
 void stillness_end_step(const abut_scene *scene)
 {
     stillness *self = &scene->mechanics->stillness;
@@ -123,8 +140,14 @@ void stillness_end_step(const abut_scene *scene)
     if (self->stamp != stamp)
         return;
     pipeline *stages = scene->pipeline;
-    for (size_t m = 0; m < stages->active.count; m++)
-        if (stages->active.at[m]->moving && stages->active.at[m]->state->root->still == stamp)
-            bound_for_good(stages, stages->active.at[m]);
+    for (size_t m = 0; m < stages->active.count; m++) {
+        abut_model *model = stages->active.at[m];
+        if (model->state->root->still != stamp)
+            continue;
+        if (model->moving)
+            bound_for_good(stages, model);
+        if (stages->broad)
+            prepare_mesh(stages, model);
+    }
     list_waiting(stages, scene->mechanics);
 }

@@ -195,6 +195,8 @@ void load_compile(abut_scene *scene)
         loop->start(scene->loop->self, scene);
         activity_end(scene, before);
     }
+    if (moves && scene->status == ABUT_OK)
+        stillness_start(scene);
     const abut_component *guard = scene->pipeline->ccd;
     if ((guard || scene->pipeline->detector) && scene->status == ABUT_OK && moves)
         crossings_count(scene->pipeline, true);

@@ -63,7 +63,8 @@ void anchor_apply(const abut_anchor *anchor, abut_vec3 force, abut_vec3 *root)
 
 void abut_anchor_load(const abut_anchor *anchor, abut_vec3 force)
 {
-    if (anchor->state->mapping.one_way || abut_square(force) == 0)
+    /* A load cannot move an obstacle, and clearing it would take a pass over all its points. */
+    if (anchor->state->mapping.one_way || anchor->state->root->still || abut_square(force) == 0)
         return;
     anchor_apply(anchor, force, anchor->state->root->load);
     anchor->state->root->loaded = true;

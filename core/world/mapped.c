@@ -48,6 +48,8 @@ void state_follow_frame(abut_state *state, size_t point)
 
 void abut_state_update_mapped(abut_state *state)
 {
+    if (state->root->still)
+        return;
     if (state->root->rigid)
         follow_frames(state, 0, state->count);
     else

@@ -106,6 +106,7 @@ modules_soft_la_SOURCES = \
 	plugins/solvers/soft/detection/tangles.c \
 	plugins/solvers/soft/detection/touching.c \
 	plugins/solvers/soft/jacobian.c \
+	plugins/solvers/soft/kinematic.c \
 	plugins/solvers/soft/lagrangian.c \
 	plugins/solvers/soft/linear.c \
 	plugins/solvers/soft/motion.c \

@@ -2,7 +2,7 @@
 # or its data says SKIP. Each works in a temporary folder, so there is nothing to clean.
 BENCHMARKS = bench-peers bench-corpus bench-settling bench-scale bench-grains bench-ranks bench-loading bench-broad \
 	bench-volumes bench-pairs bench-decompose bench-impacts bench-orientation bench-drape bench-soft bench-direct bench-edits \
-	bench-robots
+	bench-obstacles bench-robots
 .PHONY: bench bench-install $(BENCHMARKS)
 
 # One at a time, since they would disturb each other. A failure does not cost the figures that follow it.
@@ -72,7 +72,7 @@ bench-pairs: all
 bench-impacts: all
 	@$(run_bench_program) impacts tight $(COMPILE) -DQUERY_DATA='"$(IMPACT_QUERIES)/"'
 
-bench-drape bench-edits bench-orientation: all
+bench-drape bench-edits bench-obstacles bench-orientation: all
 	@target=$@; $(run_bench_program) $${target#bench-} alone $(COMPILE)
 
 EXTRA_DIST += \
@@ -93,6 +93,7 @@ EXTRA_DIST += \
 	tests/bench/harness.py \
 	tests/bench/impacts.c \
 	tests/bench/loading.sh \
+	tests/bench/obstacles.c \
 	tests/bench/orientation.c \
 	tests/bench/pairs.c \
 	tests/bench/peers/corpus.py \

@@ -26,12 +26,20 @@ typedef struct solver_failure {
 
 typedef ABUT_ARRAY(solver_failure) failure_list;
 
+/* A hierarchy of the boxes of a model of solids that is still. */
+typedef struct still_tree {
+    abut_tree tree;
+    uint64_t revision; /* of the proxies, when it was fitted */
+    uint32_t still;    /* that of the model's root, then */
+} still_tree;
+
 typedef struct adviser {
     watch pace, stiffness, convergence;
     size_t bonds;          /* the force-based contact constraints of the last step */
     failure_list *reports; /* this step's, for each worker; NULL while advice is off */
     failure_list struggling;
     abut_hash_map struggling_of;
+    ABUT_ARRAY(still_tree) trees; /* by model */
 } adviser;
 
 /* adviser.c */

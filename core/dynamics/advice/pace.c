@@ -2,7 +2,7 @@
  * candidates, and conservative advancement (Mirtich 1996) confirms them. */
 #include "dynamics/mechanics.h"
 
-enum { TRIES_PER_CHECK = 50000, TRIES_PER_GJK = 25, MAX_ADVANCES = 8 };
+enum { TRIES_PER_CHECK = 50000, TRIES_PER_GJK = 25, MAX_ADVANCES = 8, FEW_ELEMENTS = 256 };
 
 /* Where the alarm distance is near zero, as for grains, a pair may close by this fraction of the smaller size. */
 #define SIZE_FRACTION 0.1
@@ -23,7 +23,8 @@ typedef struct search {
     abut_scene *scene;
     watch *kind;
     double last_try;
-    double wait; /* steps */
+    double wait;      /* steps */
+    keyed_list ahead; /* see list_ahead */
 } search;
 
 static double farthest(motion bound)
@@ -193,6 +194,48 @@ static bool has_budget(const search *scan)
     return scan->kind->tries < scan->last_try;
 }
 
+static void add_found(void *data, const abut_overlap *overlaps, size_t count)
+{
+    keyed_list *found = data;
+    for (size_t k = 0; k < count; k++)
+        ABUT_PUSH(*found, (abut_keyed){overlaps[k].b});
+}
+
+static const abut_tree *tree_of(const abut_scene *scene, const abut_model *solids)
+{
+    adviser *advice = &scene->mechanics->adviser;
+    if (advice->trees.count <= solids->index)
+        ABUT_RESIZE(advice->trees, (size_t)solids->index + 1);
+    still_tree *kept = &advice->trees.at[solids->index];
+    if (kept->revision != scene->pipeline->revision || kept->still != solids->state->root->still)
+        abut_tree_update(&kept->tree, solids->boxes, solids->count);
+    kept->revision = scene->pipeline->revision;
+    kept->still = solids->state->root->still;
+    return &kept->tree;
+}
+
+/* For a large obstacle, lists in order the elements that a box may reach soon enough to bring the next check forward.
+ * False for any other model. */
+static bool list_ahead(search *scan, const abut_model *model, abut_box box, motion moved)
+{
+    const pipeline *stages = scan->scene->pipeline;
+    if (model->count <= FEW_ELEMENTS || !abut_model_is_still(model) ||
+        (model->shape->mesh && !stages->prepared[model->index]))
+        return false;
+    const double steps = 2 * scan->wait + 1;
+    const abut_vec3 shift = abut_scale(steps, moved.shift);
+    bounds_sweep(&box, &(abut_travel){{(float)shift.x, (float)shift.y, (float)shift.z}, (float)(steps * moved.spread)},
+                 1);
+    scan->ahead.count = 0;
+    if (model->shape->mesh)
+        narrow_phase(stages)->query(stages->narrow->self, model, &box, 0, add_found, &scan->ahead);
+    else
+        abut_tree_query(tree_of(scan->scene, model), &box, 0, add_found, &scan->ahead);
+    abut_sort(scan->ahead.at, scan->ahead.count);
+    scan->kind->tries += (double)scan->ahead.count;
+    return true;
+}
+
 /* Of two elements that close too fast, one moves by over half the allowance. Tests those of a against all of b. */
 static void search_elements(search *scan, const body *a, const body *b, double allowed)
 {
@@ -204,7 +247,9 @@ static void search_elements(search *scan, const body *a, const body *b, double a
         if (2 * farthest(moved) <= allowed ||
             !is_urgent(scan, &one->boxes[i], &other->bounds, relative(moved, b->whole), allowed))
             continue;
-        for (uint32_t j = 0; j < other->count && has_budget(scan); j++) {
+        const bool listed = list_ahead(scan, other, one->boxes[i], moved);
+        for (size_t k = 0; k < (listed ? scan->ahead.count : other->count) && has_budget(scan); k++) {
+            const uint32_t j = (uint32_t)(listed ? scan->ahead.at[k].key : k);
             const motion by = relative(moved, motion_of(b, j, h));
             if (!is_urgent(scan, &one->boxes[i], &other->boxes[j], by, allowed) ||
                 abut_pair_is_excluded(one, i, other, j))
@@ -239,6 +284,7 @@ uint64_t pace_check(abut_scene *scene)
                 search_elements(&scan, a, b, allowed);
         }
     }
+    abut_free(scan.ahead.at);
     abut_scratch_release(mark);
     return (uint64_t)abut_max(1, scan.wait);
 }

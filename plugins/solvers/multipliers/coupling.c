@@ -20,34 +20,46 @@ static coupling *coupling_for(problem *prob, const abut_state *root)
     return &prob->couplings[prob->coupling_count++];
 }
 
-void couplings_find(problem *prob)
+/* Lists the slots of each coupling that have rows, in order. */
+static void list_slots(problem *prob, size_t slots)
 {
-    size_t count = 0, slots = 0;
-    abut_state *const *roots = abut_scene_roots(prob->scene, &count, &slots);
-    prob->couplings = ABUT_SCRATCH(coupling, count);
-    for (size_t r = 0; r < count; r++) {
-        const abut_state *root = roots[r];
-        const coupling *cp = root_is_coupled(prob, root) ? coupling_for(prob, root) : NULL;
-        if (cp && !prob->coupling_of) {
-            prob->coupling_of = memset(ABUT_SCRATCH(uint32_t, slots), UINT8_MAX, slots * sizeof(uint32_t));
-            prob->system_slot = ABUT_SCRATCH(uint32_t, slots);
-        }
-        for (size_t slot = 0; cp && slot < abut_slots(root); slot++) {
-            prob->coupling_of[root->solver.scene_slot + slot] = (uint32_t)(cp - prob->couplings);
-            prob->system_slot[root->solver.scene_slot + slot] = (uint32_t)(root->solver.slot + slot);
-        }
-    }
-    if (!prob->coupling_of)
-        return;
-    bool *has_rows = ABUT_SCRATCH_ZEROED(bool, slots);
+    bool *has_rows = ABUT_SCRATCH(bool, slots);
+    for (size_t r = 0; r < prob->reacting.count; r++)
+        memset(has_rows + prob->reacting.at[r]->solver.scene_slot, 0, abut_slots(prob->reacting.at[r]));
     for (const block *head = prob->blocks; head < prob->blocks + prob->count; head++)
         for (uint32_t k = head->first; k < head->first + head->count; k++)
             has_rows[prob->slots[k]] = true;
-    for (uint32_t slot = 0; slot < slots; slot++)
-        if (has_rows[slot] && prob->coupling_of[slot] != ABUT_NONE) {
-            ABUT_PUSH(prob->couplings[prob->coupling_of[slot]].in_scene, slot);
-            ABUT_PUSH(prob->couplings[prob->coupling_of[slot]].in_system, prob->system_slot[slot]);
+    for (size_t r = 0; r < prob->reacting.count; r++) {
+        const size_t first = prob->reacting.at[r]->solver.scene_slot, end = first + abut_slots(prob->reacting.at[r]);
+        for (uint32_t slot = (uint32_t)first; slot < end; slot++)
+            if (has_rows[slot] && prob->coupling_of[slot] != ABUT_NONE) {
+                ABUT_PUSH(prob->couplings[prob->coupling_of[slot]].in_scene, slot);
+                ABUT_PUSH(prob->couplings[prob->coupling_of[slot]].in_system, prob->system_slot[slot]);
+            }
+    }
+}
+
+void couplings_find(problem *prob)
+{
+    size_t count = 0, slots = 0;
+    abut_scene_roots(prob->scene, &count, &slots);
+    prob->couplings = ABUT_SCRATCH(coupling, prob->reacting.count);
+    bool any = false;
+    for (size_t r = 0; r < prob->reacting.count; r++)
+        any |= root_is_coupled(prob, prob->reacting.at[r]);
+    if (!any)
+        return;
+    prob->coupling_of = ABUT_SCRATCH(uint32_t, slots);
+    prob->system_slot = ABUT_SCRATCH(uint32_t, slots);
+    for (size_t r = 0; r < prob->reacting.count; r++) {
+        const abut_state *root = prob->reacting.at[r];
+        const coupling *cp = root_is_coupled(prob, root) ? coupling_for(prob, root) : NULL;
+        for (size_t slot = 0; slot < abut_slots(root); slot++) {
+            prob->coupling_of[root->solver.scene_slot + slot] = cp ? (uint32_t)(cp - prob->couplings) : ABUT_NONE;
+            prob->system_slot[root->solver.scene_slot + slot] = (uint32_t)(root->solver.slot + slot);
         }
+    }
+    list_slots(prob, slots);
 }
 
 static void solve_again(const coupling *cp, abut_mat3 *sides, abut_indices wanted)

@@ -81,7 +81,14 @@ static void measure(build_job *job)
 
 static void find_islands(problem *prob, size_t slots)
 {
-    uint32_t *sets = abut_sets_make(slots), *island_of_set = ABUT_SCRATCH_ZEROED(uint32_t, slots);
+    uint32_t *sets = ABUT_SCRATCH(uint32_t, slots), *island_of_set = ABUT_SCRATCH(uint32_t, slots);
+    for (size_t r = 0; r < prob->reacting.count; r++) {
+        const size_t first = prob->reacting.at[r]->solver.scene_slot, end = first + abut_slots(prob->reacting.at[r]);
+        for (size_t slot = first; slot < end; slot++) {
+            sets[slot] = (uint32_t)slot;
+            island_of_set[slot] = 0;
+        }
+    }
     for (const block *head = prob->blocks; head < prob->blocks + prob->count; head++)
         for (uint32_t k = 1; k < head->count; k++)
             abut_sets_join(sets, prob->slots[head->first], prob->slots[head->first + k]);
@@ -99,13 +106,25 @@ static void find_islands(problem *prob, size_t slots)
     prob->islands = abut_buckets_make(island_of, prob->count, prob->island_count);
 }
 
+void problem_clear_motion(const problem *prob)
+{
+    for (size_t r = 0; r < prob->reacting.count; r++) {
+        const abut_state *root = prob->reacting.at[r];
+        memset(prob->motion + root->solver.scene_slot, 0, abut_slots(root) * sizeof *prob->motion);
+    }
+}
+
 problem problem_build(abut_scene *scene, problem_setup setup)
 {
     problem prob = {.setup = setup, .scene = scene};
     build_job job = {.task = &prob};
-    size_t roots = 0, slots = 0;
+    size_t count = 0, slots = 0;
     job.bonds = abut_scene_bonds(scene, setup.bonds, &job.bond_count);
-    abut_scene_roots(scene, &roots, &slots);
+    abut_state *const *roots = abut_scene_roots(scene, &count, &slots);
+    prob.reacting.at = ABUT_SCRATCH(abut_state *, count);
+    for (size_t r = 0; r < count; r++)
+        if (root_reacts(&prob, roots[r]))
+            prob.reacting.at[prob.reacting.count++] = roots[r];
     measure(&job);
     prob.blocks = ABUT_SCRATCH(block, prob.count);
     prob.details = ABUT_SCRATCH(block_detail, prob.count);
@@ -113,7 +132,8 @@ problem problem_build(abut_scene *scene, problem_setup setup)
     prob.slots = ABUT_SCRATCH(uint32_t, job.capacity);
     prob.normals = ABUT_SCRATCH(double4, job.capacity);
     prob.others = ABUT_SCRATCH(slot_rows, job.capacity);
-    prob.motion = ABUT_SCRATCH_ZEROED(double4, slots);
+    prob.motion = ABUT_SCRATCH(double4, slots);
+    problem_clear_motion(&prob);
     build_joints(&prob);
     abut_parallel_for(job.bond_count, TASK_BONDS, build_bonds, &job);
     couplings_find(&prob);
@@ -142,13 +162,10 @@ static void move_root(const problem *prob, abut_state *root)
 
 void problem_apply(const problem *prob)
 {
-    size_t count = 0, slots = 0;
-    abut_state *const *roots = abut_scene_roots(prob->scene, &count, &slots);
     couplings_finish(prob);
     abut_free(prob->joint_rows.at);
-    for (size_t r = 0; r < count && prob->island_count > 0; r++)
-        if (root_reacts(prob, roots[r]))
-            move_root(prob, roots[r]);
+    for (size_t r = 0; r < prob->reacting.count && prob->island_count > 0; r++)
+        move_root(prob, prob->reacting.at[r]);
     for (size_t index = prob->joints; index < prob->count; index++) {
         if (prob->blocks[index].multiplier == 0)
             continue;

@@ -90,6 +90,8 @@ typedef struct problem {
     uint32_t *slots; /* of the scene */
     double4 *normals;
     slot_rows *others;
+    /* Arrays for each slot of the scene are set only at the slots of these roots, so that obstacles cost nothing. */
+    abut_states reacting;
     double4 *motion; /* for each slot of the scene */
 
     coupling *couplings;
@@ -144,6 +146,7 @@ void factored_change(const problem *prob, size_t index, abut_vec3 change);
 
 /* problem.c */
 problem problem_build(abut_scene *scene, problem_setup setup);
+void problem_clear_motion(const problem *prob);
 /* Moves each root's free position and its velocity by the motion, and adds to the contacts' forces. */
 void problem_apply(const problem *prob);
 /* Makes the free positions the real ones. */

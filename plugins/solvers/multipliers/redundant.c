@@ -27,8 +27,6 @@ static abut_vec3 unit_of(row at)
 /* Each column is the rows' response to one unit multiplier. */
 static double *form_matrix(const problem *prob, const row *rows, size_t count)
 {
-    size_t roots = 0, slots = 0;
-    abut_scene_roots(prob->scene, &roots, &slots);
     double *matrix = ABUT_SCRATCH(double, count *count);
     for (size_t j = 0; j < count; j++) {
         problem_change(prob, rows[j].block, unit_of(rows[j]));
@@ -36,7 +34,7 @@ static double *form_matrix(const problem *prob, const row *rows, size_t count)
             matrix[j * count + i] = entry_of(prob, rows[i]);
         matrix[j * count + j] += abut_dot(prob->details[rows[j].block].regularisation, unit_of(rows[j]));
         problem_change(prob, rows[j].block, abut_zero());
-        memset(prob->motion, 0, slots * sizeof *prob->motion);
+        problem_clear_motion(prob);
     }
     return matrix;
 }

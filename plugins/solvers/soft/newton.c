@@ -71,7 +71,7 @@ static bool mesh_turns_too_far(const detection *detector)
 {
     for (size_t m = 0; m < detector->count && detector->count > 1; m++) {
         const collider *col = &detector->colliders[m];
-        for (size_t k = 0; k < col->active.count && col->thin && col->model->state->root->rigid; k++)
+        for (size_t k = 0; k < col->active.count && col->thin && !col->still && col->model->state->root->rigid; k++)
             if (element_angle(detector, col->model, col->active.at[k]) > MAX_ANGLE)
                 return true;
     }

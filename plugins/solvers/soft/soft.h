@@ -94,6 +94,13 @@ typedef struct contact_stiffness {
     abut_mat3 block;
 } contact_stiffness;
 
+/* The roots that leave the system for a step in which they are at rest; see kinematic.c. */
+typedef struct kinematic_roots {
+    abut_states all;
+    abut_states moving;            /* those that were in the system when its bodies were found */
+    size_t first_root, first_slot; /* where they start in the system */
+} kinematic_roots;
+
 typedef struct solver {
     double tolerance, rayleigh_mass, rayleigh_stiffness, damping;
 
@@ -103,6 +110,7 @@ typedef struct solver {
     double h; /* s: the present sub-step */
     ABUT_ARRAY(body) bodies;
     uint32_t *body_of; /* for each slot */
+    kinematic_roots kinematic;
     detection detector;
     constraint_set constraints;
     abut_component *direct; /* a linear solver that factorises; NULL if there is none */
@@ -250,6 +258,13 @@ const bool *jacobians_make(solver *self);
 progress lagrangian_evaluate(solver *self);
 /* Solves the linearised step for u and the multipliers, from the last evaluation. Returns false if it diverges. */
 bool lagrangian_solve(solver *self, progress now);
+
+/* kinematic.c */
+/* Puts the kinematic roots last in the system, if they are many. Call before any slot is read. */
+void kinematic_start(solver *self);
+/* The first takes those that are at rest out of the system for one step, and the second puts them back. */
+void kinematic_exclude(solver *self);
+void kinematic_restore(solver *self);
 
 /* scripted.c */
 /* Records the poses of the states that a recording moves. */

@@ -22,6 +22,7 @@ static void start(void *data, abut_system *system)
     const size_t slots = self->slots = system->slots;
     self->system = system;
     system->newton_step = abut_scene_dt(scene);
+    kinematic_start(self);
     abut_vec3 **const vectors[] = {&self->start_x, &self->start_v, &self->coasting, &self->precession,
                                    &self->u,       &self->smooth,  &self->residual};
     for (size_t k = 0; k < ABUT_COUNT(vectors); k++)
@@ -87,12 +88,15 @@ static void take_step(void *data, abut_system *system, double h)
     (void)system;
     if (self->needs_pipeline)
         abut_scene_collide(self->component->scene);
+    kinematic_exclude(self);
     abut_vec3 *velocities = scripted_rewind(self, h);
     if (!advance(self, h)) {
         report_failure(self);
+        kinematic_restore(self);
         return;
     }
     scripted_restore(self, velocities);
+    kinematic_restore(self);
     self->direct_steps -= self->direct_steps > 0;
     report_contacts(self);
 }

@@ -1,0 +1,225 @@
+/* Obstacles at rest are passed over by every stage, and must be seen again when a host moves or edits them. */
+#include "hosts.h"
+
+#define SOFA_STAGES(loop, response, settings) \
+    "<" loop "/><CollisionPipeline " settings "/><BruteForceBroadPhase/><ExactIntersection alarmDistance='0.2' " \
+    "contactDistance='0.01'/><CollisionResponse response='" response "'/>" IMPLICIT
+#define GRANULAR "<include href='pipelines/granular.xml' responseParams='kn=3e4&amp;restitution=0.05' "
+#define CORRECTION "<UncoupledConstraintCorrection/>"
+
+/* `steps` make half a second. */
+static const struct {
+    const char *dt, *stages, *each;
+    int steps;
+} setups[] = {
+    {"0.01", "<include href='pipelines/rigid.xml'/>", "", 50},
+    {"0.01", "<include href='pipelines/soft.xml'/>", "", 50},
+    {"5e-4", GRANULAR "/>", "", 1000},
+    {"5e-4", GRANULAR "continuous='1' cfl='1'/>", "", 1000},
+    {"0.01", SOFA_STAGES("DefaultAnimationLoop", "PenalityContactForceField", "continuous='1'"), "", 50},
+    {"0.01", SOFA_STAGES("FreeMotionAnimationLoop", "FrictionContactConstraint", ""), CORRECTION, 50},
+    {"0.01", SOFA_STAGES("FreeMotionAnimationLoop cfl='1'", "FrictionContactConstraint", "continuous='1'"), CORRECTION,
+     50},
+};
+
+enum { TILES = 100, PATIENCE = 70 };
+
+/* A row of massless boxes along x from x = 10, 3 apart, whose tops are 0.25 above their frames. */
+static const char *tiles(void)
+{
+    const char *frames = "", *extents = "";
+    for (int k = 0; k < TILES; k++) {
+        frames = text("%s %d 0 -0.25 0 0 0 1", frames, 10 + 3 * k);
+        extents = text("%s 1 1 0.25", extents);
+    }
+    return text("<Node name='Ground'><MechanicalObject name='state' template='Rigid3d' position='%s'/>"
+                "<OBBCollisionModel name='model' extents='%s'/></Node>",
+                frames, extents);
+}
+
+/* A triangle that is placed as the top of the first tile, on a massless frame. */
+#define CARRIED_SHEET \
+    "<Node name='Ground'><MechanicalObject name='state' template='Rigid3d' position='10 0 -0.25 0 0 0 1'/><Node>" \
+    "<MechanicalObject position='-2 -2 0.25 2 -2 0.25 0 3 0.25'/><MeshTopology triangles='0 1 2'/>" \
+    "<TriangleCollisionModel/><RigidMapping/></Node></Node>"
+
+static const char *ball(int setup, const char *name, const char *at)
+{
+    return text("<Node name='%s'><MechanicalObject template='Rigid3d' position='%s 0 0 0 1'/><SphereCollisionModel "
+                "radius='0.5'/><ShapeMass density='" UNIT_DENSITY "'/>%s</Node>",
+                name, at, setups[setup].each);
+}
+
+/* A ball rests on a floor far from the ground, which has become still. */
+static abut_scene *load_settled(int setup, const char *ground)
+{
+    abut_scene *scene = load_with(
+        text("dt='%s' " DOWN, setups[setup].dt),
+        text("%s%s%s<Node name='Floor'><PlaneCollisionModel points='0 0 -5' normals='0 0 1'/></Node>",
+             setups[setup].stages, ground, ball(setup, "Ball", "-20 0 -4.49")));
+    expect(!state_of(scene, "Ground")->still);
+    run(scene, 1);
+    expect(state_of(scene, "Ground")->still && !state_of(scene, "Ball")->still);
+    run(scene, 2);
+    return scene;
+}
+
+static void place(abut_scene *scene, const char *path, abut_motion motion)
+{
+    expect(abut_body_move(scene, abut_scene_body(scene, path, 0), motion) == ABUT_OK);
+}
+
+/* The ball's height half a second after it is let go just above a surface at z = 0. */
+static double height_after_drop(abut_scene *scene, int setup, double x)
+{
+    place(scene, "/Ball", (abut_motion){{x, 0, 0.55}, .q.w = 1});
+    run(scene, setups[setup].steps);
+    return motion_at(scene, "/Ball").x.z;
+}
+
+#define FALLEN (0.55 - G / 8)
+
+LOOP_TEST(an_obstacle_is_met_where_a_host_has_put_it, 4 * ABUT_COUNT(setups))
+{
+    const int setup = _i / 4;
+    abut_scene *scene = load_settled(setup, _i % 2 ? tiles() : CARRIED_SHEET);
+    const uint32_t before = state_of(scene, "Ground")->still;
+    expect_near(height_after_drop(scene, setup, 10), 0.5, 0.06);
+    place(scene, "/Ball", (abut_motion){{-20, 0, -4.49}, .q.w = 1});
+    place(scene, "/Ground", (abut_motion){{0, 0, -0.25}, .q.w = 1});
+    expect(!state_of(scene, "Ground")->still);
+    if (_i % 4 >= 2) {
+        run(scene, PATIENCE);
+        expect(state_of(scene, "Ground")->still && state_of(scene, "Ground")->still != before);
+    }
+    expect_near(height_after_drop(scene, setup, 0), 0.5, 0.06);
+    expect_near(height_after_drop(scene, setup, 10), FALLEN, 0.06);
+}
+END_TEST
+
+LOOP_TEST(an_obstacle_is_met_where_an_edit_has_put_it, ABUT_COUNT(setups))
+{
+    abut_scene *scene = load_settled(_i, CARRIED_SHEET);
+    expect(edit(scene, ABUT_ADD, "/", ball(_i, "Other", "-30 0 -4.49")) == ABUT_OK);
+    expect_near(height_after_drop(scene, _i, 10), 0.5, 0.06);
+    expect(edit(scene, ABUT_REMOVE, "/Other", NULL) == ABUT_OK);
+    place(scene, "/Ground", (abut_motion){{20, 0, -0.25}, .q.w = 1});
+    expect_near(height_after_drop(scene, _i, 20), 0.5, 0.06);
+    expect(edit(scene, ABUT_SET, "/Ground/state.position", "0 0 -0.25 0 0 0 1") == ABUT_OK);
+    expect_near(height_after_drop(scene, _i, 0), 0.5, 0.06);
+    expect_near(height_after_drop(scene, _i, 20), FALLEN, 0.06);
+}
+END_TEST
+
+LOOP_TEST(an_obstacle_that_is_absent_is_not_met_until_it_returns, ABUT_COUNT(setups))
+{
+    abut_scene *scene = load_settled(_i, tiles());
+    const abut_body first = abut_scene_body(scene, "/Ground", 0);
+    expect(abut_body_set_absent(scene, first, true) == ABUT_OK);
+    expect_near(height_after_drop(scene, _i, 10), FALLEN, 0.06);
+    expect_near(height_after_drop(scene, _i, 13), 0.5, 0.06);
+    expect(abut_body_set_absent(scene, first, false) == ABUT_OK);
+    expect_near(height_after_drop(scene, _i, 10), 0.5, 0.06);
+}
+END_TEST
+
+/* SOFA's loops do not advance a massless state that starts at rest. */
+LOOP_TEST(an_obstacle_that_is_given_a_speed_lifts_a_ball, 2 * 4)
+{
+    const int setup = _i / 2;
+    abut_scene *scene = load_settled(setup, _i % 2 ? tiles() : CARRIED_SHEET);
+    height_after_drop(scene, setup, 10);
+    abut_motion motion = motion_at(scene, "/Ground");
+    motion.v.z = 0.4;
+    place(scene, "/Ground", motion);
+    run(scene, 2 * setups[setup].steps);
+    expect(!state_of(scene, "Ground")->still);
+    expect_near(motion_at(scene, "/Ball").x.z, 0.9, 0.02);
+
+    motion = motion_at(scene, "/Ground");
+    motion.v.z = 0;
+    place(scene, "/Ground", motion);
+    run(scene, setups[setup].steps + PATIENCE);
+    expect(state_of(scene, "Ground")->still);
+    expect_near(motion_at(scene, "/Ball").x.z, 0.9, 0.02);
+}
+END_TEST
+
+TEST(detection_between_steps_sees_a_moved_obstacle)
+{
+    abut_scene *scene = load_settled(5, tiles());
+    size_t before = 0, after = 0;
+    detect(scene, &before);
+    place(scene, "/Ground", (abut_motion){{-20, 0, -3.7}, .q.w = 1});
+    detect(scene, &after);
+    expect(after == before + 1);
+}
+END_TEST
+
+/* The bar lies along x, and a quarter turn about its own centre puts it across the bullet's path. */
+LOOP_TEST(continuous_detection_sees_an_obstacle_that_is_only_turned, 2)
+{
+    abut_scene *scene = load(text("%s%s<Node name='Bar'><MechanicalObject template='Rigid3d'/><OBBCollisionModel "
+                                  "extents='5 0.1 1'/></Node>",
+                                  setups[4].stages, ball(4, "Ball", "-10 3 0")));
+    run(scene, 3);
+    place(scene, "/Bar", (abut_motion){.q = abut_quat_from_rotvec(abut_vec(0, 0, ABUT_PI / 2))});
+    run(scene, _i * PATIENCE);
+    place(scene, "/Ball", (abut_motion){{-10, 3, 0}, .q.w = 1, .v.x = 2000});
+    run(scene, 1);
+    expect(motion_at(scene, "/Ball").x.x < -0.5);
+}
+END_TEST
+
+static uint64_t substeps_of_a_step(abut_scene *scene)
+{
+    const uint64_t before = abut_scene_stats(scene)->substeps;
+    run(scene, 1);
+    return abut_scene_stats(scene)->substeps - before;
+}
+
+/* The ball goes 0.21 in a step, and may go a tenth of the shortest edge of any box in a sub-step. */
+TEST(cfl_measures_an_obstacle_again_when_it_has_changed)
+{
+    abut_scene *scene = load(text("<include href='pipelines/rigid.xml' cfl='1'/>%s<Node name='Bar'><MechanicalObject "
+                                  "template='Rigid3d'/><OBBCollisionModel name='box' extents='5 0.1 5'/></Node>",
+                                  ball(0, "Ball", "20 0 0")));
+    place(scene, "/Ball", (abut_motion){{20, 0, 0}, .q.w = 1, .v.x = 21});
+    run(scene, 2);
+    expect(substeps_of_a_step(scene) == 11);
+    place(scene, "/Bar", (abut_motion){.q.w = 1, .v.x = -41});
+    expect(substeps_of_a_step(scene) == 21);
+    place(scene, "/Bar", (abut_motion){.q = abut_quat_from_rotvec(abut_vec(0, 0, ABUT_PI / 4))});
+    run(scene, PATIENCE);
+    expect(state_of(scene, "Bar")->still && substeps_of_a_step(scene) == 3);
+    expect(edit(scene, ABUT_SET, "/Bar/box.extents", "5 5 0.2") == ABUT_OK);
+    run(scene, 2);
+    expect(substeps_of_a_step(scene) == 6);
+}
+END_TEST
+
+static const char *const broad_phases[] = {"BruteForce", "AABBTree", "LinkedCell", "UniformGrid", "HierarchicalGrid"};
+
+/* Each massless ball touches one fixed ball, and the last also touches a massless one of another model. */
+LOOP_TEST(obstacles_at_rest_keep_their_contacts_with_each_other, ABUT_COUNT(broad_phases))
+{
+    const char *upper = "", *lower = "";
+    for (int k = 0; k < TILES; k++) {
+        upper = text("%s %d 0 1", upper, 3 * k);
+        lower = text("%s %d 0 0", lower, 3 * k);
+    }
+    abut_scene *scene = load(text(
+        "<CollisionPipeline/><%sBroadPhase/><ExactIntersection alarmDistance='0.1' contactDistance='0'/>%s%s%s",
+        broad_phases[_i], particles("Upper", upper, "<SphereCollisionModel radius='0.5'/>"),
+        particles("Lower", lower, "<SphereCollisionModel radius='0.5' " FIXED "/>"),
+        particles("Top", text("%d 0 2", 3 * (TILES - 1)), "<SphereCollisionModel radius='0.5'/>")));
+    run(scene, 3);
+    expect(state_of(scene, "Upper")->still && contact_count(scene) == TILES + 1);
+    place(scene, "/Upper", (abut_motion){{0, 0, 9}, .q.w = 1});
+    for (int step = 0; step < PATIENCE; step++) {
+        run(scene, 1);
+        expect(contact_count(scene) == TILES);
+    }
+    expect(state_of(scene, "Upper")->still);
+}
+END_TEST
