@@ -111,11 +111,14 @@ static void add_proxies(void *data, const abut_overlap *overlaps, size_t count)
         out.request->sink(out.request->data, out.batch, out.count);
 }
 
-static void find_pairs(pair_query *request)
+/* A mesh that is still stays prepared until one of the revisions changes. */
+static void find_pairs(pipeline *stages, pair_query *request)
 {
-    const pipeline *stages = request->stages;
-    for (size_t m = 0; m < stages->active.count; m++) {
-        const abut_model *model = stages->active.at[m];
+    const abut_pipeline *shared = pipeline_public(stages);
+    const bool all = stages->all_prepared_at != stages->revision + shared->live_revision || shared->live_revision == 0;
+    stages->all_prepared_at = stages->revision + shared->live_revision;
+    for (size_t m = 0; m < (all ? stages->active.count : shared->live.count); m++) {
+        const abut_model *model = all ? stages->active.at[m] : shared->live.at[m];
         if (!model->shape->mesh || stages->prepared[model->index] || !takes_part(request, model))
             continue;
         narrow_phase(stages)->prepare(stages->narrow->self, model);
@@ -133,7 +136,7 @@ void abut_scene_neighbours(abut_scene *scene, double skin, abut_pair_sink *sink,
     const double alarm = method->alarm;
     method->alarm += skin;
     bounds_update_all(stages);
-    find_pairs(&(pair_query){stages, sink, data});
+    find_pairs(stages, &(pair_query){stages, sink, data});
     method->alarm = alarm;
 }
 
@@ -143,16 +146,16 @@ void abut_scene_candidates(abut_scene *scene, const bool *left_out, abut_pair_si
     pair_query request = {stages, sink, data, left_out};
     if (!stages->broad)
         return;
-    for (size_t m = 0; m < stages->active.count; m++) {
-        abut_model *model = stages->active.at[m];
-        if (abut_model_is_still(model) || !takes_part(&request, model))
+    for (size_t m = 0; m < pipeline_public(stages)->live.count; m++) {
+        abut_model *model = pipeline_public(stages)->live.at[m];
+        if (!model->moving || !takes_part(&request, model))
             continue;
         model->bounds = abut_box_around(model->boxes, model->count);
         stages->prepared[model->index] = false;
         if (model->shape->mesh)
             stages->proxy_boxes[model->first_proxy] = model->bounds;
     }
-    find_pairs(&request);
+    find_pairs(stages, &request);
 }
 
 const abut_intersector *abut_models_intersector(const abut_model *a, const abut_model *b, bool *swapped)

@@ -122,6 +122,9 @@ typedef struct pipeline {
     uint64_t revision;   /* as in abut_proxies */
     bool *prepared;      /* for each model: the narrow phase has seen its present boxes */
 
+    /* The sum of `revision` and `live_revision` when neighbours.c last prepared every mesh. */
+    uint64_t all_prepared_at;
+
     worker_buffers *buffers;
     pair_table table, previous_table;
     size_t parts;
@@ -160,6 +163,11 @@ static inline void add_collision_time(abut_scene *scene, double *stage_seconds, 
 static inline const abut_narrow_phase *narrow_phase(const pipeline *stages)
 {
     return stages->narrow->type->functions;
+}
+
+static inline abut_pipeline *pipeline_public(const pipeline *stages)
+{
+    return stages->component->self;
 }
 
 /* The list from which the next detection takes its contact history. */

@@ -92,16 +92,36 @@ static double measure(const abut_model *model, double *speed)
     return record->shortest_edge;
 }
 
+static bool has_edges(const abut_model *model)
+{
+    return model->active && !model->outwards && model->count > 0;
+}
+
+static double shortest_still_edge(const abut_scene *scene)
+{
+    stillness *kept = &scene->mechanics->stillness;
+    const pipeline *stages = scene->pipeline;
+    if (kept->measured_at == pipeline_public(stages)->live_revision)
+        return kept->shortest_edge;
+    kept->measured_at = pipeline_public(stages)->live_revision;
+    kept->shortest_edge = INFINITY;
+    for (size_t m = 0; m < stages->models.count; m++)
+        if (has_edges(stages->models.at[m]) && stages->models.at[m]->state->root->still)
+            kept->shortest_edge = abut_min(kept->shortest_edge, measure(stages->models.at[m], &(double){0}));
+    return kept->shortest_edge;
+}
+
 double abut_cfl_step(void *self, const abut_scene *scene)
 {
     const double alpha = ((const cfl_settings *)self)->alpha;
     if (!(alpha > 0))
         return HUGE_VAL;
-    const size_t count = scene->pipeline->models.count;
-    abut_model *const *models = scene->pipeline->models.at;
-    double edge = INFINITY, speed = 0, gravity = 0;
+    const abut_pipeline *shared = scene->pipeline->component ? pipeline_public(scene->pipeline) : NULL;
+    const size_t count = shared ? shared->live.count : scene->pipeline->models.count;
+    abut_model *const *models = shared ? shared->live.at : scene->pipeline->models.at;
+    double edge = shared ? shortest_still_edge(scene) : HUGE_VAL, speed = 0, gravity = 0;
     for (size_t m = 0; m < count; m++) {
-        if (!models[m]->active || models[m]->outwards || models[m]->count == 0)
+        if (!has_edges(models[m]))
             continue;
         edge = abut_min(edge, measure(models[m], &speed));
         const abut_state *root = models[m]->state->root;

@@ -20,6 +20,9 @@ typedef struct stillness {
     uint64_t revision;   /* of the proxies, when that list was made */
     bool stale;          /* a root has ceased to be still since */
     uint32_t stamp;      /* the last value that `still` was given */
+    /* For `cfl`: the shortest edge of all models that are still, in m, and the `live_revision` when it was found. */
+    double shortest_edge;
+    uint64_t measured_at;
 } stillness;
 
 typedef struct mechanics {

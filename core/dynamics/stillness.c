@@ -51,6 +51,16 @@ static void add_bounds_jobs(pipeline *stages, abut_model *model)
     stages->bounds_work += model->count;
 }
 
+static void list_live(const pipeline *stages)
+{
+    abut_pipeline *shared = pipeline_public(stages);
+    shared->live.count = 0;
+    for (size_t m = 0; m < stages->models.count; m++)
+        if (stages->models.at[m]->proxy_count > 0 && !stages->models.at[m]->state->root->still)
+            ABUT_PUSH(shared->live, stages->models.at[m]);
+    shared->live_revision++;
+}
+
 /* Lists the obstacles that are not still. Of all obstacles, only their boxes are made in each detection. */
 static void list_waiting(pipeline *stages, mechanics *all)
 {
@@ -69,6 +79,7 @@ static void list_waiting(pipeline *stages, mechanics *all)
             add_bounds_jobs(stages, model);
     }
     abut_hash_map_free(&listed);
+    list_live(stages);
     self->revision = stages->revision;
     self->stale = false;
 }

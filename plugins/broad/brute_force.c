@@ -3,7 +3,7 @@
 
 #include <abut/abut.h>
 
-enum { LANES = ABUT_TREE_WIDTH, TASK_LEAVES = 32, TASK_TESTS = 2048 };
+enum { LANES = ABUT_TREE_WIDTH, TASK_LEAVES = 32, TASK_TESTS = 2048, FEW_FIXED = 256 };
 
 /* The bounds of eight models. */
 typedef struct model_block {
@@ -23,6 +23,10 @@ typedef struct brute_force {
     ABUT_ARRAY(abut_tree) trees;       /* by position among the models; only for those with several proxies */
     abut_indices fitted_at;            /* likewise: the `still` of the model's root when its tree was last fitted */
     ABUT_ARRAY(descent_list) deferred; /* for each worker */
+    /* Fixed obstacles never meet each other. If they are many, they are only searched, by a tree of their bounds. */
+    abut_indices fixed, others; /* positions among the models */
+    abut_tree fixed_tree;
+    uint64_t revision; /* of the proxies, when they were divided */
 } brute_force;
 
 typedef struct search {
@@ -61,31 +65,65 @@ static bool is_inside(const brute_force *self, const abut_model *model)
     return abut_box_overlaps(&box, &model->bounds);
 }
 
+static void update_tree(const search *scan, uint32_t m)
+{
+    const abut_model *model = scan->proxies->models[m];
+    abut_tree *tree = &scan->self->trees.at[m];
+    const uint32_t still = model->state->root->still;
+    const bool has_moved = model->moving && (!still || still != scan->self->fitted_at.at[m]);
+    if (model->proxy_count > 1 && (has_moved || tree->count != model->proxy_count))
+        abut_tree_update(tree, model->boxes, model->count);
+    scan->self->fitted_at.at[m] = still;
+}
+
 static void update_trees(void *data, size_t begin, size_t end)
 {
     const search *scan = data;
-    for (size_t m = begin; m < end; m++) {
-        const abut_model *model = scan->proxies->models[m];
-        abut_tree *tree = &scan->self->trees.at[m];
-        const uint32_t still = model->state->root->still;
-        const bool has_moved = model->moving && (!still || still != scan->self->fitted_at.at[m]);
-        if (model->proxy_count > 1 && (has_moved || tree->count != model->proxy_count))
-            abut_tree_update(tree, model->boxes, model->count);
-        scan->self->fitted_at.at[m] = still;
-    }
+    for (size_t k = begin; k < end; k++)
+        update_tree(scan, scan->self->others.at[k]);
+}
+
+static abut_box bounds_of(const search *scan, uint32_t m)
+{
+    return is_inside(scan->self, scan->proxies->models[m]) ? scan->proxies->models[m]->bounds : abut_box_empty();
+}
+
+static bool is_fixed(const abut_model *model)
+{
+    return !model->moving && !model->simulated;
+}
+
+static void divide(const search *scan)
+{
+    brute_force *self = scan->self;
+    const abut_proxies *proxies = scan->proxies;
+    size_t fixed = 0;
+    for (size_t m = 0; m < proxies->model_count && proxies->revision != 0; m++)
+        fixed += is_fixed(proxies->models[m]);
+    abut_box *bounds = ABUT_SCRATCH(abut_box, fixed);
+    self->fixed.count = self->others.count = 0;
+    for (uint32_t m = 0; m < proxies->model_count; m++)
+        if (fixed <= FEW_FIXED || !is_fixed(proxies->models[m])) {
+            ABUT_PUSH(self->others, m);
+        } else if (is_inside(self, proxies->models[m])) {
+            update_tree(scan, m);
+            bounds[self->fixed.count] = proxies->models[m]->bounds;
+            ABUT_PUSH(self->fixed, m);
+        }
+    if (self->fixed.count > 0)
+        abut_tree_update(&self->fixed_tree, bounds, self->fixed.count);
+    self->revision = proxies->revision;
 }
 
 static model_block *gather_bounds(const search *scan)
 {
-    const size_t count = scan->proxies->model_count, blocks = (count + LANES - 1) / LANES;
-    const abut_box nothing = abut_box_empty();
+    const size_t count = scan->self->others.count, blocks = (count + LANES - 1) / LANES;
     model_block *bounds = ABUT_SCRATCH(model_block, blocks);
-    for (size_t m = 0; m < blocks * LANES; m++) {
-        const abut_box *box =
-            m < count && is_inside(scan->self, scan->proxies->models[m]) ? &scan->proxies->models[m]->bounds : &nothing;
+    for (size_t k = 0; k < blocks * LANES; k++) {
+        const abut_box box = k < count ? bounds_of(scan, scan->self->others.at[k]) : abut_box_empty();
         for (uint32_t axis = 0; axis < 3; axis++) {
-            bounds[m / LANES].low[axis][m % LANES] = box->low[axis];
-            bounds[m / LANES].high[axis][m % LANES] = box->high[axis];
+            bounds[k / LANES].low[axis][k % LANES] = box.low[axis];
+            bounds[k / LANES].high[axis][k % LANES] = box.high[axis];
         }
     }
     return bounds;
@@ -110,20 +148,30 @@ static void test_pair(const search *scan, uint32_t a, uint32_t b, descent_list *
         scan->sink(scan->data, &(abut_overlap){models[a]->first_proxy, models[b]->first_proxy}, 1);
 }
 
+static void test_fixed(void *data, const abut_overlap *overlaps, size_t count)
+{
+    const search *scan = data;
+    for (const abut_overlap *pair = overlaps; pair < overlaps + count; pair++)
+        test_pair(scan, pair->a, scan->self->fixed.at[pair->b], &scan->self->deferred.at[abut_worker()]);
+}
+
 static void test_models(void *data, size_t begin, size_t end)
 {
     const search *scan = data;
-    const size_t blocks = (scan->proxies->model_count + LANES - 1) / LANES;
+    const size_t blocks = (scan->self->others.count + LANES - 1) / LANES;
+    const uint32_t *positions = scan->self->others.at;
     for (uint32_t a = (uint32_t)begin; a < end; a++) {
-        const abut_model *model = scan->proxies->models[a];
+        const abut_model *model = scan->proxies->models[positions[a]];
         if (!is_inside(scan->self, model))
             continue;
+        if (scan->self->fixed.count > 0)
+            abut_tree_query(&scan->self->fixed_tree, &model->bounds, positions[a], test_fixed, data);
         uint32_t wanted = ~0U << (a % LANES);
         for (uint32_t block = a / LANES; block < blocks; block++, wanted = ~0U) {
             const model_block *others = &scan->blocks[block];
             for (uint32_t lanes = wanted & overlaps8(others->low, others->high, model->bounds.low, model->bounds.high);
                  lanes; lanes &= lanes - 1)
-                test_pair(scan, a, block * LANES + (uint32_t)__builtin_ctz(lanes),
+                test_pair(scan, positions[a], positions[block * LANES + (uint32_t)__builtin_ctz(lanes)],
                           &scan->self->deferred.at[abut_worker()]);
         }
     }
@@ -142,17 +190,21 @@ static void run_descents(void *data, size_t begin, size_t end)
 static void find(void *data, const abut_proxies *proxies, abut_overlap_sink *sink, void *sink_data)
 {
     brute_force *self = data;
-    const size_t count = proxies->model_count;
     search scan = {.self = self, .proxies = proxies, .sink = sink, .data = sink_data};
-    ABUT_RESIZE(self->trees, count);
-    ABUT_RESIZE(self->fitted_at, count);
+    ABUT_RESIZE(self->trees, proxies->model_count);
+    ABUT_RESIZE(self->fitted_at, proxies->model_count);
     ABUT_RESIZE(self->deferred, abut_workers());
+    if (proxies->revision == 0 || proxies->revision != self->revision)
+        divide(&scan);
+    const size_t count = self->others.count;
 
     /* If one model has most of the proxies, this loop runs serially so that its tree can update in parallel. */
-    size_t largest = 0;
-    for (size_t m = 0; m < count; m++)
-        largest = proxies->models[m]->proxy_count > largest ? proxies->models[m]->proxy_count : largest;
-    const size_t in_trees = proxies->count - count;
+    size_t largest = 0, in_trees = 0;
+    for (size_t k = 0; k < count; k++) {
+        const size_t size = proxies->models[self->others.at[k]]->proxy_count;
+        largest = size > largest ? size : largest;
+        in_trees += size - 1;
+    }
     abut_parallel_for(count, 2 * largest > in_trees ? count + 1 : abut_grain(count, in_trees, TASK_TESTS), update_trees,
                       &scan);
 

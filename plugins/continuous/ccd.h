@@ -70,6 +70,11 @@ typedef struct collider {
     abut_state posed;
 } collider;
 
+typedef struct collider_set {
+    abut_indices members;
+    abut_tree tree;
+} collider_set;
+
 /* Two colliders that may collide. */
 typedef struct model_pair {
     collider *a, *b;
@@ -138,11 +143,12 @@ typedef struct ccd {
     /* The bodies of this step: in order those whose roots are not still, and then the others that have been hit. The
      * rest keep a path of no length, and no pass visits them. */
     abut_indices active;
-    abut_indices awake; /* the colliders whose roots are not still */
     ABUT_ARRAY(collider) colliders;
     uint32_t *collider_of; /* for each model that takes part */
-    abut_box *bounds;      /* of each collider */
-    abut_tree tree;
+    const abut_pipeline *pipeline;
+    /* The colliders that have a tree in each round, and those that are still, if they are enough for one of their own. */
+    collider_set changing, still;
+    uint64_t live_revision; /* the pipeline's, when they were divided */
     ABUT_ARRAY(model_pair) pairs;
     abut_hash_map pair_of;
     abut_indices near; /* the pairs whose bounds overlap */
@@ -169,6 +175,12 @@ static inline double inv_mass_of(const ccd_body *body)
 static inline bool is_at_rest(const ccd_body *body)
 {
     return inv_mass_of(body) == 0 && abut_square(body->by[PATH].linear) + abut_square(body->by[PATH].angular) == 0;
+}
+
+/* One of the colliders whose roots are not still. */
+static inline collider *live_collider(const ccd *self, size_t k)
+{
+    return &self->colliders.at[self->collider_of[self->pipeline->live.at[k]->index]];
 }
 
 static inline ccd_body *active_body(const ccd *self, size_t k)

@@ -138,7 +138,6 @@ void colliders_start(ccd *self)
         allocate(col);
     }
     abut_hash_map_free(&known);
-    self->bounds = ABUT_NEW(abut_box, self->colliders.count);
     self->found = ABUT_NEW(candidates, abut_workers());
 }
 

@@ -5,6 +5,7 @@ static void start(void *data, abut_scene *scene)
 {
     ccd *self = data;
     self->scene = scene;
+    self->pipeline = abut_scene_stage(scene, ABUT_PIPELINE_ID)->self;
     self->periodic = abut_find(abut_scene_root(scene), ABUT_DOMAIN_ID, ABUT_DOWN) != NULL;
     colliders_start(self);
 }

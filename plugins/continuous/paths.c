@@ -26,21 +26,18 @@ uint32_t *paths_sets(const ccd *self)
     return sets;
 }
 
-/* Lists the colliders and the bodies that may move in this step. */
+/* Lists the bodies that may move in this step. */
 static void list_active(ccd *self)
 {
     for (size_t k = 0; k < self->active.count; k++) {
         active_body(self, k)->listed = false;
         active_body(self, k)->zone = ABUT_NONE;
     }
-    self->active.count = self->awake.count = 0;
+    self->active.count = 0;
     self->zones = NULL;
-    for (uint32_t k = 0; k < self->colliders.count; k++) {
-        const collider *col = &self->colliders.at[k];
+    for (size_t k = 0; k < self->pipeline->live.count; k++) {
+        const collider *col = live_collider(self, k);
         const abut_state *root = col->model->state->root;
-        if (root->still)
-            continue;
-        ABUT_PUSH(self->awake, k);
         for (uint32_t i = 0; i < root->count && !self->bodies.at[col->first_body + i].listed; i++)
             paths_activate(self, col->first_body + i);
     }
@@ -60,8 +57,8 @@ void paths_begin(void *data)
         body->x0 = body->root->x[body->index];
         body->q0 = body->root->rigid ? body->root->q[body->index] : abut_quat_identity();
     }
-    for (size_t k = 0; k < self->awake.count; k++) {
-        collider *col = &self->colliders.at[self->awake.at[k]];
+    for (size_t k = 0; k < self->pipeline->live.count; k++) {
+        collider *col = live_collider(self, k);
         const abut_state *state = col->model->state;
         if (!col->model->moving)
             continue;
@@ -96,8 +93,8 @@ static void unwrap(ccd *self, uint32_t axis, double period)
         const double jump = period * round(abut_along(abut_sub(body->root->x[body->index], body->x0), axis) / period);
         body->x0 = abut_add(body->x0, abut_vec_from(axis, jump, 0, 0));
     }
-    for (size_t k = 0; k < self->awake.count; k++) {
-        const collider *col = &self->colliders.at[self->awake.at[k]];
+    for (size_t k = 0; k < self->pipeline->live.count; k++) {
+        const collider *col = live_collider(self, k);
         for (uint32_t p = 0; p < col->model->state->count; p++) {
             const double jump =
                 period * round(abut_along(abut_sub(col->model->state->x[p], col->x0[p]), axis) / period);
@@ -253,8 +250,8 @@ void paths_refresh(ccd *self, bool first)
         if (body->changed && inv_mass_of(body) > 0 && body->root->rigid)
             body->root->q[body->index] = abut_quat_advance(body->q0, body->by[PATH].angular);
     }
-    for (size_t k = 0; k < self->awake.count; k++) {
-        collider *col = &self->colliders.at[self->awake.at[k]];
+    for (size_t k = 0; k < self->pipeline->live.count; k++) {
+        collider *col = live_collider(self, k);
         abut_state *state = col->model->state;
         bool affected = false;
         for (size_t i = 0; i < state->root->count && abut_is_mapped(state) && !affected; i++)
@@ -262,7 +259,6 @@ void paths_refresh(ccd *self, bool first)
         if (affected)
             abut_state_update_mapped(state);
         refresh_collider(self, col, first);
-        self->bounds[self->awake.at[k]] = col->bounds;
     }
     for (size_t k = 0; k < self->active.count; k++)
         active_body(self, k)->changed = active_body(self, k)->clamped = false;

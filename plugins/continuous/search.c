@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { TASK_LEAVES = 64, TASK_QUERIES = 1024, FEW_CHANGES = 6 };
+enum { TASK_LEAVES = 64, TASK_QUERIES = 1024, FEW_CHANGES = 6, FEW_STILL = 256 };
 
 typedef struct search_task {
     const ccd *self;
@@ -90,16 +90,63 @@ static void search_pair(const ccd *self, uint32_t index, test_kind kind)
             abut_parallel_for(task.lists[task.asker]->count, TASK_QUERIES, query_changed, &task);
 }
 
+static void note_pair(ccd *self, uint32_t a, uint32_t b)
+{
+    const uint32_t index =
+        self->colliders.at[a].fresh || self->colliders.at[b].fresh ? pair_for(self, a, b) : ABUT_NONE;
+    if (index != ABUT_NONE)
+        ABUT_PUSH(self->near, index);
+}
+
+/* A search of the changing colliders against those of a set. */
+typedef struct set_search {
+    ccd *self;
+    const collider_set *other;
+} set_search;
+
 static void note_pairs(void *data, const abut_overlap *overlaps, size_t count)
 {
-    ccd *self = data;
-    for (const abut_overlap *overlap = overlaps; overlap < overlaps + count; overlap++) {
-        const uint32_t index = self->colliders.at[overlap->a].fresh || self->colliders.at[overlap->b].fresh
-                                   ? pair_for(self, overlap->a, overlap->b)
-                                   : ABUT_NONE;
-        if (index != ABUT_NONE)
-            ABUT_PUSH(self->near, index);
+    const set_search *task = data;
+    for (const abut_overlap *overlap = overlaps; overlap < overlaps + count; overlap++)
+        note_pair(task->self, task->self->changing.members.at[overlap->a], task->other->members.at[overlap->b]);
+}
+
+static void fit_set(const ccd *self, collider_set *set)
+{
+    const size_t mark = abut_scratch_mark();
+    abut_box *bounds = ABUT_SCRATCH(abut_box, set->members.count);
+    for (size_t k = 0; k < set->members.count; k++)
+        bounds[k] = self->colliders.at[set->members.at[k]].bounds;
+    abut_tree_update(&set->tree, bounds, set->members.count);
+    abut_scratch_release(mark);
+}
+
+static void divide_colliders(ccd *self)
+{
+    const bool apart = self->colliders.count - self->pipeline->live.count > FEW_STILL;
+    self->changing.members.count = self->still.members.count = 0;
+    for (uint32_t k = 0; k < self->colliders.count; k++) {
+        collider_set *set = apart && self->colliders.at[k].model->state->root->still ? &self->still : &self->changing;
+        ABUT_PUSH(set->members, k);
     }
+    if (apart)
+        fit_set(self, &self->still);
+    self->live_revision = self->pipeline->live_revision;
+}
+
+/* Lists the pairs of colliders whose bounds overlap, and of which one has a new path. */
+static void find_near_pairs(ccd *self)
+{
+    if (self->live_revision != self->pipeline->live_revision)
+        divide_colliders(self);
+    const abut_tree *tree = &self->changing.tree;
+    fit_set(self, &self->changing);
+    abut_tree_overlaps(tree, 0, tree->leaves, tree, note_pairs, &(set_search){self, &self->changing});
+    for (uint32_t k = 0; k < self->changing.members.count && self->still.members.count > 0; k++)
+        abut_tree_query(&self->still.tree, &self->colliders.at[self->changing.members.at[k]].bounds, k, note_pairs,
+                        &(set_search){self, &self->still});
+    for (size_t k = 0; k < self->changing.members.count; k++)
+        note_pair(self, self->changing.members.at[k], self->changing.members.at[k]);
 }
 
 static int compare(const void *left, const void *right)
@@ -115,10 +162,7 @@ static int compare(const void *left, const void *right)
 void search_impacts(ccd *self)
 {
     self->near.count = self->impacts.count = 0;
-    abut_tree_update(&self->tree, self->bounds, self->colliders.count);
-    abut_tree_overlaps(&self->tree, 0, self->tree.leaves, &self->tree, note_pairs, self);
-    for (size_t k = 0; k < self->awake.count; k++)
-        note_pairs(self, &(abut_overlap){self->awake.at[k], self->awake.at[k]}, 1);
+    find_near_pairs(self);
     for (size_t k = 0; k < TEST_KINDS * self->near.count; k++)
         search_pair(self, self->near.at[k / TEST_KINDS], (test_kind)(k % TEST_KINDS));
 

@@ -5,10 +5,14 @@
 
 /* The core's CollisionPipeline, whose struct is an abut_pipeline. It has no functions. */
 #define ABUT_PIPELINE_ID "abut.pipeline/1"
-/* The settings of the collision pipeline. */
+/* The settings of the collision pipeline, and the models that a step has to visit. */
 typedef struct abut_pipeline {
     int32_t depth;   /* SOFA's depth of hierarchies, which changes no result */
     bool continuous; /* the scene asks for continuous collision detection */
+
+    /* Kept by the core, and valid within a step. */
+    ABUT_ARRAY(abut_model *) live; /* the models that take part and whose roots are not `still`, by their indices */
+    uint64_t live_revision;        /* changes whenever that list may have, or any root's `still` */
 } abut_pipeline;
 
 /* The input of a broad phase. A proxy is a box: one for each mesh, and one for each element of any other model. */

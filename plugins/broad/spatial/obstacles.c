@@ -14,11 +14,12 @@ static bool is_resting(const abut_model *model)
     return model->state->root->still && !is_fixed(model);
 }
 
+/* `wanted` may be NULL, for all. */
 static selection select_models(const abut_proxies *proxies, bool (*wanted)(const abut_model *model))
 {
     selection chosen = {ABUT_SCRATCH(uint32_t, proxies->count), 0};
     for (size_t m = 0; m < proxies->model_count; m++)
-        if (wanted(proxies->models[m]))
+        if (!wanted || wanted(proxies->models[m]))
             select_model(&chosen, proxies->models[m]);
     return chosen;
 }
@@ -74,33 +75,39 @@ static void plant_resting(obstacles *self, const abut_proxies *proxies)
 
 static void update(obstacles *self, const abut_proxies *proxies)
 {
-    const size_t mark = abut_scratch_mark();
+    const abut_pipeline *shared = abut_scene_stage(proxies->models[0]->component->scene, ABUT_PIPELINE_ID)->self;
     const bool revised = proxies->revision != self->revision;
+    if (!revised && shared->live_revision == self->live_revision)
+        return;
+    const size_t mark = abut_scratch_mark();
     if (revised)
         plant_fixed(self, proxies);
     if (note_resting(self, proxies) || revised)
         plant_resting(self, proxies);
-    self->revision = proxies->revision;
     abut_scratch_release(mark);
+    self->revision = proxies->revision;
+    self->live_revision = shared->live_revision;
+    self->others.count = 0;
+    for (uint32_t m = 0; m < proxies->model_count; m++)
+        if (!(self->has_fixed && is_fixed(proxies->models[m])) && !(self->has_resting && is_resting(proxies->models[m])))
+            ABUT_PUSH(self->others, m);
 }
 
 selection obstacles_find(obstacles *self, const abut_proxies *proxies, const search *call)
 {
     if (proxies->count > INDEX_BITS)
         abut_out_of_memory();
-    const bool known = proxies->revision != 0;
-    if (known)
-        update(self, proxies);
-    const bool has_fixed = known && self->has_fixed, has_resting = known && self->has_resting;
+    if (proxies->revision == 0 || proxies->count == 0)
+        return select_models(proxies, NULL);
+    update(self, proxies);
     selection others = {ABUT_SCRATCH(uint32_t, proxies->count), 0};
-    for (size_t m = 0; m < proxies->model_count; m++)
-        if (!(has_fixed && is_fixed(proxies->models[m])) && !(has_resting && is_resting(proxies->models[m])))
-            select_model(&others, proxies->models[m]);
-    if (has_fixed)
+    for (size_t k = 0; k < self->others.count; k++)
+        select_model(&others, proxies->models[self->others.at[k]]);
+    if (self->has_fixed)
         forest_query(&self->fixed, call, others);
-    if (has_resting)
+    if (self->has_resting)
         forest_query(&self->resting, call, others);
-    for (size_t worker = 0; worker < self->pairs.count && has_resting; worker++)
+    for (size_t worker = 0; worker < self->pairs.count; worker++)
         if (self->pairs.at[worker].count > 0)
             call->sink(call->data, self->pairs.at[worker].at, self->pairs.at[worker].count);
     return others;

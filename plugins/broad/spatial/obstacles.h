@@ -12,7 +12,9 @@ typedef struct obstacles {
     bool has_fixed, has_resting;    /* they are enough to be worth their trees */
     ABUT_ARRAY(overlap_list) pairs; /* of two obstacles, by the worker that found them */
     abut_indices rested_at;         /* for each model: the `still` of its root if it is resting, and otherwise 0 */
+    abut_indices others;            /* the positions of the models that are in neither forest */
     uint64_t revision;              /* of the proxies, when the trees were built */
+    uint64_t live_revision;         /* of the pipeline, then */
 } obstacles;
 
 /* Finds the pairs that have an obstacle, and returns the other proxies that are present, in scratch memory. */

@@ -69,9 +69,9 @@ static bool makes_energy(const solver *self)
 /* Whether a mesh on a frame rotates so far that the straight paths used for detection stray from its arcs. */
 static bool mesh_turns_too_far(const detection *detector)
 {
-    for (size_t m = 0; m < detector->count && detector->count > 1; m++) {
-        const collider *col = &detector->colliders[m];
-        for (size_t k = 0; k < col->active.count && col->thin && !col->still && col->model->state->root->rigid; k++)
+    for (size_t m = 0; m < detector->live.count && detector->count > 1; m++) {
+        const collider *col = live_collider(detector, m);
+        for (size_t k = 0; k < col->active.count && col->thin && col->model->state->root->rigid; k++)
             if (element_angle(detector, col->model, col->active.at[k]) > MAX_ANGLE)
                 return true;
     }

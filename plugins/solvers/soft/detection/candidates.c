@@ -99,28 +99,25 @@ static void search_for_escaped(detection *self)
         kept += !(self->colliders[pair->a].escaped[pair->i] | self->colliders[pair->b].escaped[pair->j]);
     }
     self->candidates.count = kept;
-    for (size_t m = 0; m < self->count; m++) {
-        abut_model *model = self->colliders[m].model;
-        if (self->excluded[m] || abut_model_is_still(model))
+    for (size_t k = 0; k < self->live.count; k++) {
+        abut_model *model = live_collider(self, k)->model;
+        if (!model->moving)
             continue;
         model->bounds = abut_box_around(model->boxes, model->count);
         if (model->shape->mesh)
             ((const abut_narrow_phase *)self->narrow->type->functions)->prepare(self->narrow->self, model);
     }
-    for (size_t m = 0; m < self->count; m++)
-        if (!self->excluded[m] && !abut_model_is_still(self->colliders[m].model))
-            search_model(self, &self->colliders[m]);
+    for (size_t k = 0; k < self->live.count; k++)
+        if (live_collider(self, k)->model->moving)
+            search_model(self, live_collider(self, k));
 }
 
 static bool is_worth_a_whole_search(const detection *self, size_t escapes)
 {
-    size_t elements = 0, proxies = 0;
-    for (size_t m = 0; m < self->count; m++) {
-        const abut_model *model = self->colliders[m].model;
-        elements += self->excluded[m] || abut_model_is_still(model) ? 0 : self->colliders[m].active.count;
-        proxies += model->proxy_count;
-    }
-    return escapes * (SEARCH_IN_ELEMENTS + proxies / TESTS_IN_A_SEARCH) > elements;
+    size_t elements = 0;
+    for (size_t k = 0; k < self->live.count; k++)
+        elements += live_collider(self, k)->model->moving ? live_collider(self, k)->active.count : 0;
+    return escapes * (SEARCH_IN_ELEMENTS + self->proxy_count / TESTS_IN_A_SEARCH) > elements;
 }
 
 static void add_found(detection *self)

@@ -186,6 +186,7 @@ void colliders_make(detection *self, abut_scene *scene)
     self->narrow = abut_scene_stage(scene, ABUT_NARROW_PHASE_ID);
     self->count = method && abut_scene_stage(scene, ABUT_BROAD_PHASE_ID) && self->manager ? self->count : 0;
     self->method = method ? method->self : NULL;
+    self->pipeline = self->count > 0 ? abut_scene_stage(scene, ABUT_PIPELINE_ID)->self : NULL;
     self->colliders = ABUT_NEW(collider, self->count);
     self->excluded = ABUT_NEW(bool, self->count);
     self->workers = ABUT_NEW(worker_lists, abut_workers());
@@ -195,6 +196,7 @@ void colliders_make(detection *self, abut_scene *scene)
         self->colliders[m].model = models[m];
         self->excluded[m] = models[m]->proxy_count == 0 || !make_collider(&self->colliders[m], models[m]);
         collider *col = &self->colliders[m];
+        self->proxy_count += models[m]->proxy_count;
         self->fixed_skin = abut_max(self->fixed_skin, models[m]->moving && models[m]->state->root->mass ? 0 : models[m]->skin);
         col->self_collides = !self->excluded[m] && col->thin && col->deforms &&
                              abut_models_collide(models[m], models[m]) && is_solved_here(self, models[m], models[m]);
@@ -212,7 +214,7 @@ void colliders_free(detection *self)
                  col->neighbours.members, col->fans.start, col->fans.members, col->closed_fan, (void *)col->sunk_in);
     for (const worker_lists *lists = self->workers; lists < self->workers + abut_workers(); lists++)
         FREE_ALL(lists->candidates.at, lists->fast.at, lists->grazes.at, lists->hits.at, lists->intersected.found.at);
-    FREE_ALL(self->colliders, self->excluded, self->foreign, self->workers, self->candidates.at, self->hits.at);
+    FREE_ALL(self->colliders, self->excluded, self->foreign, self->workers, self->candidates.at, self->hits.at, self->live.at);
     abut_hash_map_free(&self->tangles);
 }
 
@@ -262,15 +264,28 @@ static void note_stillness(detection *self, collider *col)
     col->still = still;
 }
 
-void colliders_begin(detection *self)
+static void list_live(detection *self)
 {
-    self->untangled = self->untangled && colliders_are_unmoved(self);
-    for (size_t m = 0; m < self->count; m++) {
-        collider *col = &self->colliders[m];
+    self->live.count = 0;
+    for (uint32_t m = 0; m < self->count; m++) {
         if (self->excluded[m])
             continue;
-        note_stillness(self, col);
-        if (!col->still && (col->model->moving || !self->untangled))
+        note_stillness(self, &self->colliders[m]);
+        if (!self->colliders[m].still)
+            ABUT_PUSH(self->live, m);
+    }
+    self->live_revision = self->pipeline->live_revision;
+}
+
+void colliders_begin(detection *self)
+{
+    if (self->count > 0 && self->live_revision != self->pipeline->live_revision)
+        list_live(self);
+    for (size_t k = 0; k < self->live.count && self->untangled; k++)
+        self->untangled = !live_collider(self, k)->model->moving || is_unmoved(live_collider(self, k));
+    for (size_t k = 0; k < self->live.count; k++) {
+        const collider *col = live_collider(self, k);
+        if (col->model->moving || !self->untangled)
             copy_pose(col->model->state, col->start_x, col->start_q);
     }
 }
@@ -278,8 +293,8 @@ void colliders_begin(detection *self)
 void colliders_end(detection *self, bool untangled)
 {
     self->untangled = untangled && !self->touching && self->tangles.count == 0;
-    for (size_t m = 0; m < self->count; m++)
-        self->untangled &= !lacks_points(self->colliders[m].model->state->root);
+    for (size_t k = 0; k < self->live.count; k++)
+        self->untangled &= !lacks_points(live_collider(self, k)->model->state->root);
 }
 
 double element_angle(const detection *self, const abut_model *model, uint32_t element)

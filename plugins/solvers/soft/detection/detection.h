@@ -103,6 +103,10 @@ typedef struct detection {
     size_t count;
     collider *colliders; /* by model */
     bool *excluded;      /* by model */
+    const abut_pipeline *pipeline;
+    abut_indices live;      /* the colliders that are not excluded, and whose roots are not still */
+    uint64_t live_revision; /* the pipeline's, when that list was made */
+    size_t proxy_count;
     bool *foreign;       /* by pair of shapes: its intersector is from a plugin other than the method's */
     size_t shape_count;
     double fixed_skin; /* m: the thickest skin of a model that is or may become still */
@@ -127,6 +131,11 @@ typedef struct detection {
 static inline const collider *collider_of(const detection *self, const abut_model *model)
 {
     return &self->colliders[model->index];
+}
+
+static inline collider *live_collider(const detection *self, size_t k)
+{
+    return &self->colliders[self->live.at[k]];
 }
 
 static inline worker_lists *my_lists(const detection *self)

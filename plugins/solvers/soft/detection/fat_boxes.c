@@ -115,11 +115,9 @@ static double bound_elements(void *data, size_t begin, size_t end)
 size_t fat_boxes_update(const detection *self, bool all)
 {
     double escapes = 0;
-    for (size_t m = 0; m < self->count; m++) {
-        collider *col = &self->colliders[m];
+    for (size_t k = 0; k < self->live.count; k++) {
+        collider *col = live_collider(self, k);
         const abut_model *model = col->model;
-        if (self->excluded[m] || model->state->root->still)
-            continue;
         const size_t mark = abut_scratch_mark();
         abut_box *at_end = col->thin || !model->moving ? NULL : ABUT_SCRATCH(abut_box, model->count);
         if (at_end)
@@ -135,10 +133,10 @@ size_t fat_boxes_update(const detection *self, bool all)
 
 void fat_boxes_publish(const detection *self)
 {
-    for (size_t m = 0; m < self->count; m++) {
-        const collider *col = &self->colliders[m];
+    for (size_t k = 0; k < self->live.count; k++) {
+        const collider *col = live_collider(self, k);
         abut_model *model = col->model;
-        for (uint32_t e = 0; e < model->count && !abut_model_is_still(model) && !self->excluded[m]; e++) {
+        for (uint32_t e = 0; e < model->count && model->moving; e++) {
             model->boxes[e] = col->fat_boxes[e];
             if (!col->idle[e])
                 continue;

@@ -156,8 +156,8 @@ static void detect(detection *self)
     for (uint32_t worker = 0; worker < abut_workers(); worker++)
         self->workers[worker].grazes.count = 0;
     abut_parallel_for(self->candidates.count, TASK_PAIRS, test_pairs, self);
-    for (size_t m = 0; m < self->count; m++) {
-        const collider *col = &self->colliders[m];
+    for (size_t k = 0; k < self->live.count; k++) {
+        const collider *col = live_collider(self, k);
         if (col->self_collides)
             abut_parallel_for(col->model->state->count, TASK_POINTS, test_fans, &(fan_search){self, col});
     }
