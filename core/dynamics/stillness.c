@@ -127,7 +127,7 @@ static void bound_for_good(pipeline *stages, abut_model *model)
 /* Otherwise the narrow phase would index a mesh in whichever step something first comes near it. */
 static void prepare_mesh(pipeline *stages, const abut_model *model)
 {
-    if (!model->shape->mesh || stages->prepared[model->index] || (stages->detector && model->cover))
+    if (!model->shape->mesh || !stages->narrow || stages->prepared[model->index] || (stages->detector && model->cover))
         return;
     narrow_phase(stages)->prepare(stages->narrow->self, model);
     stages->prepared[model->index] = true;
@@ -136,7 +136,7 @@ static void prepare_mesh(pipeline *stages, const abut_model *model)
 void stillness_start(const abut_scene *scene)
 {
     pipeline *stages = scene->pipeline;
-    for (size_t m = 0; m < stages->active.count && stages->broad; m++)
+    for (size_t m = 0; m < stages->active.count; m++)
         if (only_a_host_moves(scene->mechanics, stages->active.at[m]->state->root))
             prepare_mesh(stages, stages->active.at[m]);
 }
@@ -157,8 +157,7 @@ void stillness_end_step(const abut_scene *scene)
             continue;
         if (model->moving)
             bound_for_good(stages, model);
-        if (stages->broad)
-            prepare_mesh(stages, model);
+        prepare_mesh(stages, model);
     }
     list_waiting(stages, scene->mechanics);
 }

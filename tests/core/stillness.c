@@ -22,19 +22,25 @@ static const struct {
      50},
 };
 
-enum { TILES = 100, PATIENCE = 70 };
+/* TILES is more than any stage needs to keep obstacles apart, and PATIENCE more steps than they take to be still. */
+enum { TILES = 520, PATIENCE = 70 };
+
+/* Joins TILES texts, each about a number that goes from `first` in steps of 3. */
+static const char *repeated(const char *before, int first, const char *after)
+{
+    const size_t capacity = TILES * (strlen(before) + strlen(after) + 16);
+    char *whole = kept(capacity, 1);
+    for (size_t k = 0, length = 0; k < TILES; k++)
+        length += (size_t)snprintf(whole + length, capacity - length, "%s%d%s", before, first + 3 * (int)k, after);
+    return whole;
+}
 
 /* A row of massless boxes along x from x = 10, 3 apart, whose tops are 0.25 above their frames. */
 static const char *tiles(void)
 {
-    const char *frames = "", *extents = "";
-    for (int k = 0; k < TILES; k++) {
-        frames = text("%s %d 0 -0.25 0 0 0 1", frames, 10 + 3 * k);
-        extents = text("%s 1 1 0.25", extents);
-    }
     return text("<Node name='Ground'><MechanicalObject name='state' template='Rigid3d' position='%s'/>"
-                "<OBBCollisionModel name='model' extents='%s'/></Node>",
-                frames, extents);
+                "<OBBCollisionModel name='model' defaultExtent='0.25'/></Node>",
+                repeated(" ", 10, " 0 -0.25 0 0 0 1"));
 }
 
 /* A triangle that is placed as the top of the first tile, on a massless frame. */
@@ -145,6 +151,82 @@ LOOP_TEST(an_obstacle_that_is_given_a_speed_lifts_a_ball, 2 * 4)
 }
 END_TEST
 
+LOOP_TEST(fixed_obstacles_in_nodes_of_their_own_are_met_before_and_after_an_edit, ABUT_COUNT(setups))
+{
+    const char *boxes = repeated("<Node><MechanicalObject template='Rigid3d' position='", 13,
+                                 " 0 -0.25 0 0 0 1'/><OBBCollisionModel defaultExtent='0.25' " FIXED "/></Node>");
+    abut_scene *scene = load_settled(_i, text("%s%s", CARRIED_SHEET, boxes));
+    expect_near(height_after_drop(scene, _i, 313), 0.5, 0.06);
+    expect(edit(scene, ABUT_REMOVE, "/Ground", NULL) == ABUT_OK);
+    expect_near(height_after_drop(scene, _i, 10), FALLEN, 0.06);
+    expect_near(height_after_drop(scene, _i, 13), 0.5, 0.06);
+}
+END_TEST
+
+TEST(continuous_detection_stops_a_bullet_at_one_of_many_obstacles)
+{
+    const char *boxes = repeated("<Node><MechanicalObject template='Rigid3d' position='0 ", 0,
+                                 " 0 0 0 0 1'/><OBBCollisionModel defaultExtent='0.25' " FIXED "/></Node>");
+    abut_scene *scene = load(text("%s%s%s", setups[4].stages, boxes, ball(4, "Ball", "-10 300 0")));
+    run(scene, 2);
+    place(scene, "/Ball", (abut_motion){{-10, 300, 0}, .q.w = 1, .v.x = 2000});
+    run(scene, 1);
+    expect(motion_at(scene, "/Ball").x.x < -0.7);
+}
+END_TEST
+
+/* The ball covers 1 a step, and would pass through the obstacle in step 71. */
+LOOP_TEST(advice_foresees_tunnelling_through_a_large_obstacle, 2)
+{
+    const char *ground = _i ? tiles()
+                            : "<Node><RegularGridTopology n='21 21 1' min='0 -10 0' max='20 10 0'/><MechanicalObject/>"
+                              "<TriangleCollisionModel/></Node>";
+    abut_scene *scene = load(text("%s%s%s", SOFA_STAGES("DefaultAnimationLoop", "PenalityContactForceField", ""), ground,
+                                  ball(4, "Ball", "10 0 71")));
+    place(scene, "/Ball", (abut_motion){{10, 0, 71}, .q.w = 1, .v.z = -100});
+    expect(abut_scene_give_advice(scene) == ABUT_OK);
+    run(scene, 72);
+    expect_has(messages(), "in step 71, ");
+}
+END_TEST
+
+/* A closed prism from z = -5 to 5. Each end is a fan about the point 2 TILES or the next, and the wall has two
+ * triangles for each of its TILES sides. */
+static const char *room(void)
+{
+    enum { LINE = 128 };
+    char *points = kept(TILES, LINE), *triangles = kept(TILES, LINE);
+    for (int k = 0, p = 0, t = 0; k < TILES; k++) {
+        const double angle = 2 * ABUT_PI * k / TILES, x = 9 * cos(angle), y = 9 * sin(angle);
+        const int low = 2 * k, next = 2 * ((k + 1) % TILES);
+        p += snprintf(points + p, LINE, "%g %g -5 %g %g 5 ", x, y, x, y);
+        t += snprintf(triangles + t, LINE, "%d %d %d %d %d %d %d %d %d %d %d %d ", low, next, low + 1, low + 1, next,
+                      next + 1, 2 * TILES, next, low, 2 * TILES + 1, low + 1, next + 1);
+    }
+    return text("<Node name='Room'><MechanicalObject position='%s 0 0 -5 0 0 5'/><MeshTopology triangles='%s'/>"
+                "<TriangleCollisionModel/></Node>",
+                points, triangles);
+}
+
+/* The first detection visits every triangle of the room to learn whether the wedge is inside; later ones search. */
+LOOP_TEST(a_mesh_is_inside_or_outside_a_large_closed_one_that_is_still, 2)
+{
+    abut_scene *scene = load(text(
+        "<CollisionPipeline/><BruteForceBroadPhase/><ExactIntersection alarmDistance='0.1' contactDistance='0'/>"
+        "%s<Node name='Wedge'><MechanicalObject position='0 0 0  0.3 0 0.3  0 0.3 0.3  -0.2 -0.2 0.3' translation='%s'/>"
+        "<MeshTopology triangles='0 1 2  0 2 3  0 3 1  1 3 2'/><TriangleCollisionModel/></Node>",
+        room(), _i ? "4 0.02 -5.01" : "4 0.02 4.99"));
+    for (int step = 0; step < 3; step++) {
+        run(scene, 1);
+        size_t count = 0;
+        const abut_contact *contacts = abut_scene_contacts(scene, &count);
+        expect(count == 1);
+        expect_near(contacts->gap, -0.01, 1e-9);
+        expect_vector(contacts->normal, abut_vec(0, 0, contacts->a->state == state_of(scene, "Room") ? 1 : -1), 1e-9);
+    }
+}
+END_TEST
+
 TEST(detection_between_steps_sees_a_moved_obstacle)
 {
     abut_scene *scene = load_settled(5, tiles());
@@ -203,11 +285,7 @@ static const char *const broad_phases[] = {"BruteForce", "AABBTree", "LinkedCell
 /* Each massless ball touches one fixed ball, and the last also touches a massless one of another model. */
 LOOP_TEST(obstacles_at_rest_keep_their_contacts_with_each_other, ABUT_COUNT(broad_phases))
 {
-    const char *upper = "", *lower = "";
-    for (int k = 0; k < TILES; k++) {
-        upper = text("%s %d 0 1", upper, 3 * k);
-        lower = text("%s %d 0 0", lower, 3 * k);
-    }
+    const char *upper = repeated(" ", 0, " 0 1"), *lower = repeated(" ", 0, " 0 0");
     abut_scene *scene = load(text(
         "<CollisionPipeline/><%sBroadPhase/><ExactIntersection alarmDistance='0.1' contactDistance='0'/>%s%s%s",
         broad_phases[_i], particles("Upper", upper, "<SphereCollisionModel radius='0.5'/>"),

@@ -6,6 +6,9 @@
 #define SMALLER 0.99
 /* How far behind a triangle a ray starts, as a fraction of its size. */
 #define JUST_BEHIND 1e-7
+/* A ray is followed through a hierarchy in pieces as long as this many triangles, if the shell has MANY_TRIANGLES. */
+#define PIECE 4.0
+enum { MANY_TRIANGLES = 2048 };
 
 static abut_vec3 centroid_of(const surface *mesh, uint32_t triangle)
 {
@@ -127,6 +130,53 @@ static bool is_fixed(const abut_model *model)
     return !model->state->root->mass || !model->moving || !model->simulated;
 }
 
+/* Whether a triangle meets the ray from a point along ABUT_GENERIC_DIRECTION. */
+static inline bool meets_ray(const surface *mesh, uint32_t triangle, abut_vec3 from)
+{
+    const abut_vec3 a = abut_sub(corner_point(mesh, 3 * triangle), from),
+                    b = abut_sub(corner_point(mesh, 3 * triangle + 1), from),
+                    c = abut_sub(corner_point(mesh, 3 * triangle + 2), from), across = abut_cross(a, b);
+    const bool ahead = abut_dot(across, c) > 0;
+    return (abut_dot(across, ABUT_GENERIC_DIRECTION) > 0) == ahead &&
+           (abut_dot(abut_cross(b, c), ABUT_GENERIC_DIRECTION) > 0) == ahead &&
+           (abut_dot(abut_cross(c, a), ABUT_GENERIC_DIRECTION) > 0) == ahead;
+}
+
+typedef struct ray_search {
+    const surface *mesh;
+    uint32_t shell;
+    abut_vec3 from;
+    abut_hash_map met; /* the triangles, each once */
+} ray_search;
+
+static void note_triangles(void *data, const abut_overlap *overlaps, size_t count)
+{
+    ray_search *ray = data;
+    for (const abut_overlap *found = overlaps; found < overlaps + count; found++)
+        if (ray->mesh->shell_of[found->b] == ray->shell && meets_ray(ray->mesh, found->b, ray->from))
+            abut_hash_map_add(&ray->met, found->b, 0);
+}
+
+/* Counts a ray's crossings by the narrow phase, whose hierarchy of a mesh that is still is always up to date. */
+static size_t search_crossings(const surface *mesh, uint32_t index, abut_vec3 from, const abut_component *narrow)
+{
+    const abut_model *model = mesh->model;
+    const shell *walls = &mesh->shells.at[index];
+    const double length = abut_max(PIECE * model->typical_size, walls->span / sqrt((double)walls->triangles.count));
+    const abut_vec3 piece = abut_scale(length, abut_unit(ABUT_GENERIC_DIRECTION));
+    ray_search ray = {mesh, index, from};
+    for (size_t k = 0; k < walls->triangles.count; k++) {
+        const abut_vec3 start = abut_madd(from, (double)k, piece), end = abut_add(start, piece);
+        const abut_box box = abut_box_make(abut_vec_min(start, end), abut_vec_max(start, end), 0);
+        if (!abut_box_overlaps(&box, &model->bounds))
+            break;
+        ((const abut_narrow_phase *)narrow->type->functions)->query(narrow->self, model, &box, 0, note_triangles, &ray);
+    }
+    const size_t count = ray.met.count;
+    abut_hash_map_free(&ray.met);
+    return count;
+}
+
 /* By the parity of the crossings of a ray from the inner shell with the outer. */
 bool shell_contains(const surface *outer, uint32_t container, const surface *inner, uint32_t content)
 {
@@ -138,15 +188,12 @@ bool shell_contains(const surface *outer, uint32_t container, const surface *inn
     const abut_box spot = abut_box_make(interior, interior, 0);
     if (!abut_box_overlaps(&spot, &outer->model->bounds))
         return false;
-    bool inside = false;
-    for (const uint32_t *t = walls->triangles.at; t < walls->triangles.at + walls->triangles.count; t++) {
-        const abut_vec3 a = abut_sub(corner_point(outer, 3 * *t), interior),
-                        b = abut_sub(corner_point(outer, 3 * *t + 1), interior),
-                        c = abut_sub(corner_point(outer, 3 * *t + 2), interior), across = abut_cross(a, b);
-        const bool ahead = abut_dot(across, c) > 0;
-        inside ^= (abut_dot(across, ABUT_GENERIC_DIRECTION) > 0) == ahead &&
-                  (abut_dot(abut_cross(b, c), ABUT_GENERIC_DIRECTION) > 0) == ahead &&
-                  (abut_dot(abut_cross(c, a), ABUT_GENERIC_DIRECTION) > 0) == ahead;
+    if (walls->triangles.count > MANY_TRIANGLES && outer->model->state->root->still && outer->model->proxy_count > 0) {
+        const abut_component *narrow = abut_scene_stage(outer->model->component->scene, ABUT_NARROW_PHASE_ID);
+        return search_crossings(outer, container, interior, narrow) % 2 == 1;
     }
+    bool inside = false;
+    for (const uint32_t *t = walls->triangles.at; t < walls->triangles.at + walls->triangles.count; t++)
+        inside ^= meets_ray(outer, *t, interior);
     return inside;
 }

@@ -7,6 +7,7 @@ typedef struct graze_check {
     const detection *self;
     bool **marks; /* by model and point; NULL for a model with none */
     bool crossed;
+    abut_hash_map still_marks; /* in place of `marks` for obstacles that are still, which may be vast */
 } graze_check;
 
 static bool pierces(const simplex *edge, const simplex *face, double time)
@@ -25,28 +26,40 @@ static void note_crossing(void *data, const simplex *a, const simplex *b)
                                                   (either_has_sunk(a, b) || pierces(edge, face, 0)));
 }
 
-static bool is_marked(bool *const *marks, const collider *col, uint32_t element)
+static uint64_t point_key(const abut_model *model, uint32_t element, uint32_t corner)
 {
+    return (uint64_t)model->index << 32U | abut_model_vertex(model, element, corner);
+}
+
+static bool is_marked(const graze_check *check, const collider *col, uint32_t element)
+{
+    const abut_model *model = col->model;
     bool marked = false;
-    for (uint32_t k = 0; k < col->model->arity && marks[col->model->index]; k++)
-        marked |= marks[col->model->index][abut_model_vertex(col->model, element, k)];
+    for (uint32_t k = 0; k < model->arity && col->still; k++)
+        marked |= abut_hash_map_get(&check->still_marks, point_key(model, element, k)) != ABUT_NONE;
+    for (uint32_t k = 0; k < model->arity && check->marks[model->index]; k++)
+        marked |= check->marks[model->index][abut_model_vertex(model, element, k)];
     return marked;
 }
 
-static void mark(bool **marks, const collider *col, uint32_t element)
+static void mark(graze_check *check, const collider *col, uint32_t element)
 {
     const abut_model *model = col->model;
-    if (!marks[model->index])
-        marks[model->index] = ABUT_SCRATCH_ZEROED(bool, model->state->count);
+    bool **marks = &check->marks[model->index];
+    if (!*marks && !col->still)
+        *marks = ABUT_SCRATCH_ZEROED(bool, model->state->count);
     for (uint32_t k = 0; k < model->arity; k++)
-        marks[model->index][abut_model_vertex(model, element, k)] = true;
+        if (col->still)
+            abut_hash_map_add(&check->still_marks, point_key(model, element, k), 0);
+        else
+            (*marks)[abut_model_vertex(model, element, k)] = true;
 }
 
 static void inspect(void *data, const candidate *pair)
 {
     graze_check *check = data;
     const collider *a = &check->self->colliders[pair->a], *b = &check->self->colliders[pair->b];
-    if (is_marked(check->marks, a, pair->i) && is_marked(check->marks, b, pair->j))
+    if (is_marked(check, a, pair->i) && is_marked(check, b, pair->j))
         piercings_visit(check->self, pair, note_crossing, check);
 }
 
@@ -58,8 +71,8 @@ bool grazes_are_harmless(const detection *self)
         for (size_t k = 0; k < self->workers[worker].grazes.count; k++) {
             const candidate *pair = &self->workers[worker].grazes.at[k];
             check.marks = check.marks ? check.marks : ABUT_SCRATCH_ZEROED(bool *, self->count);
-            mark(check.marks, &self->colliders[pair->a], pair->i);
-            mark(check.marks, &self->colliders[pair->b], pair->j);
+            mark(&check, &self->colliders[pair->a], pair->i);
+            mark(&check, &self->colliders[pair->b], pair->j);
         }
     for (size_t k = 0; k < self->candidates.count && check.marks; k++)
         inspect(&check, &self->candidates.at[k]);
@@ -68,6 +81,7 @@ bool grazes_are_harmless(const detection *self)
              check.marks[m] && self->colliders[m].self_collides && point < self->colliders[m].model->state->count;
              point++)
             fan_visit(&self->colliders[m], point, inspect, &check);
+    abut_hash_map_free(&check.still_marks);
     abut_scratch_release(scratch);
     return !check.crossed;
 }
