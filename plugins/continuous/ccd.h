@@ -55,9 +55,9 @@ typedef struct collider {
     abut_quat *q0;
     abut_box *swept; /* bounds of its path; NULL for a model of solids */
     bool *changed;
-    bool carried;    /* each point is fixed to one frame of the root */
-    bool fresh;      /* some path is new in this round */
-    bool resting;    /* the boxes are those of a step in which nothing moved */
+    bool carried; /* each point is fixed to one frame of the root */
+    bool fresh;   /* some path is new in this round */
+    bool resting; /* the boxes are those of a step in which nothing moved */
 
     /* For each solid. */
     abut_box *start_boxes;
@@ -146,7 +146,8 @@ typedef struct ccd {
     ABUT_ARRAY(collider) colliders;
     uint32_t *collider_of; /* for each model that takes part */
     const abut_pipeline *pipeline;
-    /* The colliders that have a tree in each round, and those that are still, if they are enough for one of their own. */
+    /* The colliders that have a tree in each round, and those that are still, if they are enough for one of their own.
+     */
     collider_set changing, still;
     uint64_t live_revision; /* the pipeline's, when they were divided */
     ABUT_ARRAY(model_pair) pairs;

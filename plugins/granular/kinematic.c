@@ -14,7 +14,8 @@ void kinematic_advance(const grains *dem, double h)
 {
     for (const collider *coll = dem->colliders.at; coll < dem->colliders.at + dem->colliders.count; coll++) {
         abut_state *root = coll->root;
-        if (root->still || root->solver.home || root->mass || root->scripted || root->solver.constraints.count > 0 || !is_moving(root))
+        if (root->still || root->solver.home || root->mass || root->scripted || root->solver.constraints.count > 0 ||
+            !is_moving(root))
             continue;
         abut_state_advance(root, h, root->v);
         size_t count = 0;

@@ -56,13 +56,16 @@ static const char *ball(int setup, const char *name, const char *at)
                 name, at, setups[setup].each);
 }
 
-/* A ball rests on a floor far from the ground, which has become still. */
+/* A ball rests on a floor, far from the ground. */
+static const char *scene_text(int setup, const char *ground)
+{
+    return text("%s%s%s<Node name='Floor'><PlaneCollisionModel points='0 0 -5' normals='0 0 1'/></Node>",
+                setups[setup].stages, ground, ball(setup, "Ball", "-20 0 -4.49"));
+}
+
 static abut_scene *load_settled(int setup, const char *ground)
 {
-    abut_scene *scene = load_with(
-        text("dt='%s' " DOWN, setups[setup].dt),
-        text("%s%s%s<Node name='Floor'><PlaneCollisionModel points='0 0 -5' normals='0 0 1'/></Node>",
-             setups[setup].stages, ground, ball(setup, "Ball", "-20 0 -4.49")));
+    abut_scene *scene = load_with(text("dt='%s' " DOWN, setups[setup].dt), scene_text(setup, ground));
     expect(!state_of(scene, "Ground")->still);
     run(scene, 1);
     expect(state_of(scene, "Ground")->still && !state_of(scene, "Ball")->still);
@@ -181,8 +184,8 @@ LOOP_TEST(advice_foresees_tunnelling_through_a_large_obstacle, 2)
     const char *ground = _i ? tiles()
                             : "<Node><RegularGridTopology n='21 21 1' min='0 -10 0' max='20 10 0'/><MechanicalObject/>"
                               "<TriangleCollisionModel/></Node>";
-    abut_scene *scene = load(text("%s%s%s", SOFA_STAGES("DefaultAnimationLoop", "PenalityContactForceField", ""), ground,
-                                  ball(4, "Ball", "10 0 71")));
+    abut_scene *scene = load(text("%s%s%s", SOFA_STAGES("DefaultAnimationLoop", "PenalityContactForceField", ""),
+                                  ground, ball(4, "Ball", "10 0 71")));
     place(scene, "/Ball", (abut_motion){{10, 0, 71}, .q.w = 1, .v.z = -100});
     expect(abut_scene_give_advice(scene) == ABUT_OK);
     run(scene, 72);
@@ -211,11 +214,12 @@ static const char *room(void)
 /* The first detection visits every triangle of the room to learn whether the wedge is inside; later ones search. */
 LOOP_TEST(a_mesh_is_inside_or_outside_a_large_closed_one_that_is_still, 2)
 {
-    abut_scene *scene = load(text(
-        "<CollisionPipeline/><BruteForceBroadPhase/><ExactIntersection alarmDistance='0.1' contactDistance='0'/>"
-        "%s<Node name='Wedge'><MechanicalObject position='0 0 0  0.3 0 0.3  0 0.3 0.3  -0.2 -0.2 0.3' translation='%s'/>"
-        "<MeshTopology triangles='0 1 2  0 2 3  0 3 1  1 3 2'/><TriangleCollisionModel/></Node>",
-        room(), _i ? "4 0.02 -5.01" : "4 0.02 4.99"));
+    abut_scene *scene = load(
+        text("<CollisionPipeline/><BruteForceBroadPhase/><ExactIntersection alarmDistance='0.1' contactDistance='0'/>"
+             "%s<Node name='Wedge'><MechanicalObject position='0 0 0  0.3 0 0.3  0 0.3 0.3  -0.2 -0.2 0.3' "
+             "translation='%s'/>"
+             "<MeshTopology triangles='0 1 2  0 2 3  0 3 1  1 3 2'/><TriangleCollisionModel/></Node>",
+             room(), _i ? "4 0.02 -5.01" : "4 0.02 4.99"));
     for (int step = 0; step < 3; step++) {
         run(scene, 1);
         size_t count = 0;
@@ -224,6 +228,50 @@ LOOP_TEST(a_mesh_is_inside_or_outside_a_large_closed_one_that_is_still, 2)
         expect_near(contacts->gap, -0.01, 1e-9);
         expect_vector(contacts->normal, abut_vec(0, 0, contacts->a->state == state_of(scene, "Room") ? 1 : -1), 1e-9);
     }
+}
+END_TEST
+
+#ifdef WITH_HDF5
+/* The resumed scene has to find again what is still, and must not differ meanwhile. */
+LOOP_TEST(a_run_among_obstacles_resumes_exactly, 2 * ABUT_COUNT(setups))
+{
+    const int setup = _i / 2;
+    const char *xml = text("<Node dt='%s' " DOWN ">%s</Node>", setups[setup].dt, scene_text(setup, tiles()));
+    abut_context *context = NULL;
+    abut_scene *scene = NULL, *resumed = NULL;
+    expect(abut_context_create(&(abut_settings){.threads = 1, .checkpoints = true}, &context) == ABUT_OK &&
+           abut_scene_parse(context, "s.scn", xml, NULL, &scene) == ABUT_OK &&
+           abut_scene_parse(context, "s.scn", xml, NULL, &resumed) == ABUT_OK);
+    run(scene, 3);
+    place(scene, "/Ground", (abut_motion){{0, 0, -0.25}, .q.w = 1, .v.z = 0.1 * (_i % 2)});
+    run(scene, PATIENCE);
+    place(scene, "/Ball", (abut_motion){{0.1, 0, 0.6}, .q.w = 1});
+    run(scene, 5);
+    expect(abut_scene_save(scene, "run.h5", NULL) == ABUT_OK && abut_scene_resume(resumed, "run.h5", NULL) == ABUT_OK);
+    run(scene, setups[setup].steps);
+    run(resumed, setups[setup].steps);
+    expect_vector(motion_at(resumed, "/Ball").x, motion_at(scene, "/Ball").x, 0);
+    abut_scene_free(scene);
+    abut_scene_free(resumed);
+    abut_context_free(context);
+}
+END_TEST
+#endif
+
+/* At rest the spring is stretched by m g / k. */
+TEST(a_spring_holds_on_to_an_obstacle_that_the_soft_solver_leaves_out)
+{
+    abut_scene *scene = load_with(
+        DOWN,
+        text("<include href='pipelines/soft.xml' vdamping='10'/>%s%s%s<SpringForceField name='spring' object1='@Hook' "
+             "object2='@Bob' spring='0 0 100 0 1'/>",
+             tiles(), particles("Hook", "0 0 0", "<SphereCollisionModel radius='0.1'/>"),
+             particles("Bob", "0 0 -1", "<UniformMass totalMass='1'/>")));
+    run(scene, 300);
+    expect_near(state_of(scene, "Bob")->x[0].z, -1 - G / 100, 1e-3);
+    expect(edit(scene, ABUT_REMOVE, "/spring", NULL) == ABUT_OK && edit(scene, ABUT_REMOVE, "/Bob", NULL) == ABUT_OK);
+    run(scene, 3);
+    expect(state_of(scene, "Ground")->still);
 }
 END_TEST
 
@@ -286,11 +334,11 @@ static const char *const broad_phases[] = {"BruteForce", "AABBTree", "LinkedCell
 LOOP_TEST(obstacles_at_rest_keep_their_contacts_with_each_other, ABUT_COUNT(broad_phases))
 {
     const char *upper = repeated(" ", 0, " 0 1"), *lower = repeated(" ", 0, " 0 0");
-    abut_scene *scene = load(text(
-        "<CollisionPipeline/><%sBroadPhase/><ExactIntersection alarmDistance='0.1' contactDistance='0'/>%s%s%s",
-        broad_phases[_i], particles("Upper", upper, "<SphereCollisionModel radius='0.5'/>"),
-        particles("Lower", lower, "<SphereCollisionModel radius='0.5' " FIXED "/>"),
-        particles("Top", text("%d 0 2", 3 * (TILES - 1)), "<SphereCollisionModel radius='0.5'/>")));
+    abut_scene *scene = load(
+        text("<CollisionPipeline/><%sBroadPhase/><ExactIntersection alarmDistance='0.1' contactDistance='0'/>%s%s%s",
+             broad_phases[_i], particles("Upper", upper, "<SphereCollisionModel radius='0.5'/>"),
+             particles("Lower", lower, "<SphereCollisionModel radius='0.5' " FIXED "/>"),
+             particles("Top", text("%d 0 2", 3 * (TILES - 1)), "<SphereCollisionModel radius='0.5'/>")));
     run(scene, 3);
     expect(state_of(scene, "Upper")->still && contact_count(scene) == TILES + 1);
     place(scene, "/Upper", (abut_motion){{0, 0, 9}, .q.w = 1});

@@ -126,10 +126,10 @@ struct abut_state {
     abut_vec3 *force;      /* slots: the total as last evaluated; NULL unless a component allocates it while loading */
     bool scripted;         /* set while loading if something other than an integrator or a constraint moves it */
     uint8_t restless;      /* kept by the core: the steps until a root that a host has moved may be `still` again */
-    /* Kept by the core: not 0 while a root is an obstacle that is at rest, and was so throughout the last step. What was
-     * derived from it, or from the states that it drives, holds for as long as this keeps its value. */
+    /* Kept by the core: not 0 while a root is an obstacle that is at rest, and was so throughout the last step. What
+     * was derived from it, or from the states that it drives, holds for as long as this keeps its value. */
     uint32_t still;
-    bool *absent;          /* NULL, or for each point of a root whether it is out of the scene */
+    bool *absent; /* NULL, or for each point of a root whether it is out of the scene */
 
     abut_state *root; /* the unmapped state that drives this one; the state itself if it is not mapped */
     /* NULL unless loading has moved a root's frames to their centres of mass. Otherwise a mapped state that holds the

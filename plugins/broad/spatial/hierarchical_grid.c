@@ -13,7 +13,8 @@ static void find(void *data, const abut_proxies *proxies, abut_overlap_sink *sin
 {
     grid_phase *self = data;
     const search call = {proxies->boxes, sink, sink_data};
-    selection pending = obstacles_find(&self->still, proxies, &call), level = {ABUT_SCRATCH(uint32_t, pending.count), 0};
+    selection pending = obstacles_find(&self->still, proxies, &call),
+              level = {ABUT_SCRATCH(uint32_t, pending.count), 0};
     selection gridded = {ABUT_SCRATCH(uint32_t, pending.count), 0}, rest = {ABUT_SCRATCH(uint32_t, pending.count), 0};
     cell_table levels[MAX_LEVELS];
     size_t count = 0;

@@ -89,7 +89,8 @@ static void update(obstacles *self, const abut_proxies *proxies)
     self->live_revision = shared->live_revision;
     self->others.count = 0;
     for (uint32_t m = 0; m < proxies->model_count; m++)
-        if (!(self->has_fixed && is_fixed(proxies->models[m])) && !(self->has_resting && is_resting(proxies->models[m])))
+        if (!(self->has_fixed && is_fixed(proxies->models[m])) &&
+            !(self->has_resting && is_resting(proxies->models[m])))
             ABUT_PUSH(self->others, m);
 }
 

@@ -1,5 +1,5 @@
-/* Massless bodies are in the system only so that a host may give them a velocity. Where they are many, those at rest are
- * left out of each step, as fixed obstacles are. They come last, so that no other root changes its slots. */
+/* Massless bodies are in the system only so that a host may give them a velocity. Where they are many, those at rest
+ * are left out of each step, as fixed obstacles are. They come last, so that no other root changes its slots. */
 #include "soft.h"
 
 /* Fewer slots than this cost too little to be left out. */

@@ -197,7 +197,8 @@ void colliders_make(detection *self, abut_scene *scene)
         self->excluded[m] = models[m]->proxy_count == 0 || !make_collider(&self->colliders[m], models[m]);
         collider *col = &self->colliders[m];
         self->proxy_count += models[m]->proxy_count;
-        self->fixed_skin = abut_max(self->fixed_skin, models[m]->moving && models[m]->state->root->mass ? 0 : models[m]->skin);
+        self->fixed_skin =
+            abut_max(self->fixed_skin, models[m]->moving && models[m]->state->root->mass ? 0 : models[m]->skin);
         col->self_collides = !self->excluded[m] && col->thin && col->deforms &&
                              abut_models_collide(models[m], models[m]) && is_solved_here(self, models[m], models[m]);
     }
@@ -214,7 +215,8 @@ void colliders_free(detection *self)
                  col->neighbours.members, col->fans.start, col->fans.members, col->closed_fan, (void *)col->sunk_in);
     for (const worker_lists *lists = self->workers; lists < self->workers + abut_workers(); lists++)
         FREE_ALL(lists->candidates.at, lists->fast.at, lists->grazes.at, lists->hits.at, lists->intersected.found.at);
-    FREE_ALL(self->colliders, self->excluded, self->foreign, self->workers, self->candidates.at, self->hits.at, self->live.at);
+    FREE_ALL(self->colliders, self->excluded, self->foreign, self->workers, self->candidates.at, self->hits.at,
+             self->live.at);
     abut_hash_map_free(&self->tangles);
 }
 

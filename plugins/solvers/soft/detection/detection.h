@@ -107,7 +107,7 @@ typedef struct detection {
     abut_indices live;      /* the colliders that are not excluded, and whose roots are not still */
     uint64_t live_revision; /* the pipeline's, when that list was made */
     size_t proxy_count;
-    bool *foreign;       /* by pair of shapes: its intersector is from a plugin other than the method's */
+    bool *foreign; /* by pair of shapes: its intersector is from a plugin other than the method's */
     size_t shape_count;
     double fixed_skin; /* m: the thickest skin of a model that is or may become still */
     worker_lists *workers;
