@@ -129,10 +129,10 @@ static void add_jobs(pipeline *stages, abut_model *model, size_t from, size_t to
     }
 }
 
-/* Makes jobs for each run of awake proxies of a model that moves. */
-static void plan_jobs(pipeline *stages)
+void bounds_plan(pipeline *stages)
 {
     const abut_indices *awake = &stages->rest.awake;
+    rest_tidy(stages);
     stages->bounds_jobs.count = stages->bounds_work = 0;
     for (size_t begin = 0, end = 1; begin < awake->count; begin = end++) {
         abut_model *model = stages->models.at[stages->proxy_model[awake->at[begin]]->index];
@@ -140,15 +140,15 @@ static void plan_jobs(pipeline *stages)
                awake->at[end] < model->first_proxy + model->proxy_count)
             end++;
         const size_t first = awake->at[begin] - model->first_proxy;
-        if (model->moving)
+        if (!abut_model_is_still(model))
             add_jobs(stages, model, first, model->shape->mesh ? model->count : first + end - begin);
     }
 }
 
 void bounds_follow_rest(pipeline *stages)
 {
-    if (rest_tidy(stages))
-        plan_jobs(stages);
+    if (stages->rest.untidy)
+        bounds_plan(stages);
 }
 
 /* While some of a model's elements rest, its bounds only grow. */
@@ -185,7 +185,7 @@ void bounds_update_all(pipeline *stages)
     for (size_t i = 0; i < stages->active.count; i++)
         add_jobs(stages, stages->active.at[i], 0, stages->active.at[i]->count);
     run_all_jobs(stages);
-    plan_jobs(stages);
+    bounds_plan(stages);
 }
 
 static abut_proxies proxies_of(const pipeline *stages)
@@ -196,7 +196,7 @@ static abut_proxies proxies_of(const pipeline *stages)
                           stages->active.count,
                           (const abut_model *const *)stages->active.at,
                           stages->revision,
-                          stages->rest.awake.at,
+                          stages->forecaster ? stages->rest.awake.at : NULL,
                           stages->rest.awake.count};
 }
 
@@ -212,10 +212,8 @@ void bounds_find_overlaps(const pipeline *stages, abut_overlap_sink *sink, void 
     const abut_proxies proxies = proxies_of(stages);
     const abut_broad_phase *broad = stages->broad->type->functions;
     broad->find(stages->broad->self, &proxies, sink, data);
-    for (const uint32_t *proxy = proxies.awake;
-         stages->has_self_colliding && proxy < proxies.awake + proxies.awake_count; proxy++)
-        if (stages->proxy_model[*proxy]->shape->mesh && stages->proxy_model[*proxy]->self_collision)
-            sink(data, &(abut_overlap){*proxy, *proxy}, 1);
+    for (size_t k = 0; k < stages->self_colliding.count; k++)
+        sink(data, &(abut_overlap){stages->self_colliding.at[k], stages->self_colliding.at[k]}, 1);
 }
 
 static double longest_side(const abut_box *box)
@@ -265,14 +263,15 @@ void bounds_compile(pipeline *stages)
     drift_free(stages);
     redetection_forget(&stages->redetection);
     stages->revision++;
-    stages->has_self_colliding = false;
+    stages->self_colliding.count = 0;
     stages->bounds_jobs.count = stages->bounds_work = 0;
     for (size_t i = 0; i < stages->active.count; i++) {
         abut_model *model = stages->active.at[i];
         abut_box *const known = model->boxes, *const proxies = stages->proxy_boxes + model->first_proxy;
         for (uint32_t k = 0; k < model->proxy_count; k++)
             stages->proxy_model[model->first_proxy + k] = model;
-        stages->has_self_colliding |= model->shape->mesh && model->self_collision;
+        if (model->shape->mesh && model->self_collision)
+            ABUT_PUSH(stages->self_colliding, model->first_proxy);
         if (known)
             memcpy(proxies, model->shape->mesh ? &model->bounds : known, model->proxy_count * sizeof *proxies);
         if (!model->shape->mesh || !known)
@@ -287,5 +286,5 @@ void bounds_compile(pipeline *stages)
     stages->bounds_alarm = old_boxes ? stages->bounds_alarm : alarm;
     run_all_jobs(stages);
     rest_compile(stages);
-    plan_jobs(stages);
+    bounds_plan(stages);
 }

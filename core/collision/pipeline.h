@@ -163,10 +163,13 @@ typedef struct pipeline {
     const abut_model **proxy_model;
     ABUT_ARRAY(bounds_job) bounds_jobs; /* for the models that move */
     size_t bounds_work;
-    double bounds_alarm;     /* the alarm distance included in the static models' boxes */
-    uint64_t revision;       /* as in abut_proxies */
-    bool has_self_colliding; /* some mesh collides with itself */
-    bool *prepared;          /* for each model: the narrow phase has seen its present boxes */
+    double bounds_alarm;         /* the alarm distance included in the static models' boxes */
+    uint64_t revision;           /* as in abut_proxies */
+    abut_indices self_colliding; /* the proxies of the meshes that collide with themselves */
+    bool *prepared;              /* for each model: the narrow phase has seen its present boxes */
+
+    /* The sum of `revision` and `live_revision` when neighbours.c last prepared every mesh. */
+    uint64_t all_prepared_at;
 
     worker_buffers *buffers;
     pair_table table, previous_table;
@@ -210,6 +213,11 @@ static inline void add_collision_time(abut_scene *scene, double *stage_seconds, 
 static inline const abut_narrow_phase *narrow_phase(const pipeline *stages)
 {
     return stages->narrow->type->functions;
+}
+
+static inline abut_pipeline *pipeline_public(const pipeline *stages)
+{
+    return stages->component->self;
 }
 
 /* The list from which the next detection takes its contact history. */
@@ -316,8 +324,8 @@ void rest_wake_sleepers(pipeline *stages);
 void rest_store(pipeline *stages);
 /* Puts the pairs that have woken back into the table, and their contacts into a list. */
 void rest_restore(pipeline *stages, contact_list *contacts);
-/* Brings the list of awake proxies up to date. Returns whether it has changed. */
-bool rest_tidy(pipeline *stages);
+/* Brings the list of awake proxies up to date. */
+void rest_tidy(pipeline *stages);
 /* Whether contacts_reported lacks the contacts of proxies at rest. The second adds them. */
 bool rest_lacks_report(const pipeline *stages);
 void rest_report(pipeline *stages);
@@ -329,7 +337,9 @@ void contacts_merge(contact_list *list, const contact_list *more);
 void bounds_compile(pipeline *stages);
 /* Computes the boxes of the proxies that move and are awake. */
 void bounds_update(pipeline *stages);
-/* Follows changes in which proxies are awake. */
+/* Makes the jobs for that: one for each run of awake proxies of a model that is not still. */
+void bounds_plan(pipeline *stages);
+/* Does so if other proxies are awake than before. */
 void bounds_follow_rest(pipeline *stages);
 /* Lets the broad phase prepare itself. */
 void bounds_prepare(const pipeline *stages);

@@ -19,7 +19,7 @@ void rest_compile(pipeline *stages)
     resting *rest = &stages->rest;
     abut_free(rest->island_of);
     rest->island_of = ABUT_NEW(uint32_t, stages->proxy_count);
-    rest->awake.count = 0;
+    ABUT_RESIZE(rest->awake, 0);
     for (uint32_t k = 0; k < stages->proxy_count; k++) {
         const bool fixed = !stages->proxy_model[k]->moving && !stages->proxy_model[k]->simulated;
         rest->island_of[k] = fixed ? OBSTACLES : AWAKE;
@@ -273,11 +273,11 @@ void rest_wake_sleepers(pipeline *stages)
             wake_sleeper(stages, stages->rest.islands.at[k].proxies.at[0]);
 }
 
-bool rest_tidy(pipeline *stages)
+void rest_tidy(pipeline *stages)
 {
     resting *rest = &stages->rest;
     if (!rest->untidy)
-        return false;
+        return;
     const size_t mark = abut_scratch_mark();
     abut_keyed *order = ABUT_SCRATCH(abut_keyed, rest->awake.count);
     size_t count = 0;
@@ -291,7 +291,6 @@ bool rest_tidy(pipeline *stages)
             rest->awake.at[rest->awake.count++] = (uint32_t)order[k].key;
     abut_scratch_release(mark);
     rest->untidy = false;
-    return true;
 }
 
 bool rest_lacks_report(const pipeline *stages)

@@ -162,7 +162,7 @@ static double settle_roots(void *data, size_t begin, size_t end)
     abut_state *const *roots = data;
     double diverged = 0;
     for (size_t i = begin; i < end; i++) {
-        if (roots[i]->solver.lagging)
+        if (roots[i]->solver.lagging || roots[i]->still)
             continue;
         abut_state_impose(roots[i]);
         const abut_activity *awake = roots[i]->solver.home ? roots[i]->solver.home->activity : NULL;

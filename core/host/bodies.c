@@ -104,6 +104,8 @@ abut_status abut_body_move(abut_scene *scene, abut_body body, abut_motion motion
                    : abut_distance(motion.v, before.v) + abut_distance(motion.spin, before.spin) > 0) &&
         abut_scene_call(scene, displaces ? displace : disturb, &(request){scene, {body}}) != ABUT_OK)
         return scene->status;
+    if (displaces || abut_square(motion.v) + abut_square(motion.spin) > 0)
+        stillness_disturb(root);
     motion.q = rotates ? abut_quat_unit(motion.q) : before.q;
     root_set_motion(root, body.index, motion);
     return ABUT_OK;
@@ -119,6 +121,7 @@ static void set_absent(void *data)
     for (size_t i = first; i < end; i++)
         if (abut_state_is_absent(root, i) != args->absent) {
             host_displace(args->scene, body);
+            stillness_disturb(root);
             abut_state_set_absent(root, i, true); /* which zeroes its velocity */
             abut_state_set_absent(root, i, args->absent);
         }

@@ -11,7 +11,9 @@ static void step(void *data)
     scene->wanted |= observers_want(scene) | (scene->host->watches ? ABUT_WANT_CONTACTS : 0U);
     impulses_forget(&scene->pipeline->impulses);
     host_push(scene);
+    stillness_begin_step(scene);
     mechanics_step(scene);
+    stillness_end_step(scene);
     events_gather(scene);
     scene->host->pushes.count = 0;
     events_emit(scene->host);
@@ -75,6 +77,7 @@ static void detect(void *data)
     impulses_forget(&scene->pipeline->impulses);
     rest_wake_all(scene->pipeline);
     drift_free(scene->pipeline);
+    stillness_update(scene);
     mechanics_detect(scene, 0);
 }
 

@@ -199,6 +199,8 @@ void load_compile(abut_scene *scene)
         bounds_prepare(scene->pipeline);
         redetection_prepare(scene->pipeline);
     }
+    if (moves && scene->status == ABUT_OK)
+        stillness_start(scene);
     const abut_component *guard = scene->pipeline->ccd;
     if ((guard || scene->pipeline->detector) && scene->status == ABUT_OK && moves)
         crossings_count(scene->pipeline, true);

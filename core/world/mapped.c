@@ -43,6 +43,8 @@ void state_follow_frames(abut_state *state, size_t begin, size_t end)
 
 void abut_state_update_mapped(abut_state *state)
 {
+    if (state->root->still)
+        return;
     if (state->root->rigid)
         state_follow_frames(state, 0, state->count);
     else

@@ -5,10 +5,14 @@
 
 /* The core's CollisionPipeline, whose struct is an abut_pipeline. It has no functions. */
 #define ABUT_PIPELINE_ID "abut.pipeline/1"
-/* The settings of the collision pipeline. */
+/* The settings of the collision pipeline, and the models that a step has to visit. */
 typedef struct abut_pipeline {
     int32_t depth;   /* SOFA's depth of hierarchies, which changes no result */
     bool continuous; /* the scene asks for continuous collision detection */
+
+    /* Kept by the core, and valid within a step. */
+    ABUT_ARRAY(abut_model *) live; /* the models that take part and whose roots are not `still`, by their indices */
+    uint64_t live_revision;        /* changes whenever that list may have, or any root's `still` */
 } abut_pipeline;
 
 /* The input of a broad phase. A proxy is a box: one for each mesh, and one for each element of any other model. */
@@ -20,8 +24,9 @@ typedef struct abut_proxies {
     const abut_model *const *models; /* those that take part, in the order of their proxies */
     /* While this stays the same, and is not 0, so do the models, and the boxes of those that are not `moving`. */
     uint64_t revision;
-    /* If `revision` is not 0: in rising order, the proxies that are neither fixed nor at rest. The box of any other is
-     * as it was in the last call that listed it here, or else in the first of this revision. */
+    /* NULL unless an integrator may put proxies to rest. Then, in rising order, the proxies that are neither fixed nor
+     * at rest. The box of any other is as it was in the last call that listed it here, or else in the first of this
+     * revision. */
     const uint32_t *awake;
     size_t awake_count;
 } abut_proxies;

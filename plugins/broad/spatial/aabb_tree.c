@@ -1,4 +1,5 @@
 /* A broad phase of persistent AABB trees. They are refitted, and rebuilt once their leaves have spread. */
+#include "obstacles.h"
 #include "spatial.h"
 #include "still.h"
 
@@ -14,6 +15,7 @@ typedef enum home { MOVING, FIXED, RESTING } home;
  * comes to rest stays in `moving` until rebuilding `resting` pays, and one that wakes is then ignored there. */
 typedef struct trees {
     forest moving;
+    obstacles obstacles; /* in place of all that follows, under an integrator that puts nothing to rest */
     still_forest fixed, resting;
     abut_indices movers; /* the proxies of `moving` */
     uint8_t *home;       /* for each proxy */
@@ -72,8 +74,8 @@ static void find(void *data, const abut_proxies *proxies, abut_overlap_sink *sin
 {
     trees *self = data;
     const search call = {proxies->boxes, sink, sink_data};
-    if (proxies->revision == 0) {
-        forest_find(&self->moving, &call, select_all(proxies->count), (selection){0});
+    if (!proxies->awake) {
+        forest_find(&self->moving, &call, obstacles_find(&self->obstacles, proxies, &call), (selection){0});
         return;
     }
     if (proxies->revision != self->revision)

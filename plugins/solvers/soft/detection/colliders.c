@@ -132,6 +132,8 @@ static bool make_collider(collider *col, abut_model *model)
     col->fat_boxes = ABUT_NEW(abut_box, model->moving ? model->count : 0);
     col->escaped = ABUT_NEW(bool, model->count);
     copy_pose(state, col->start_x, col->start_q);
+    if (state->root->still)
+        collider_note_pose(col);
     return true;
 }
 
@@ -184,6 +186,7 @@ void colliders_make(detection *self, abut_scene *scene)
     self->narrow = abut_scene_stage(scene, ABUT_NARROW_PHASE_ID);
     self->count = method && abut_scene_stage(scene, ABUT_BROAD_PHASE_ID) && self->manager ? self->count : 0;
     self->method = method ? method->self : NULL;
+    self->pipeline = self->count > 0 ? abut_scene_stage(scene, ABUT_PIPELINE_ID)->self : NULL;
     self->colliders = ABUT_NEW(collider, self->count);
     self->excluded = ABUT_NEW(bool, self->count);
     self->workers = ABUT_NEW(worker_lists, abut_workers());
@@ -193,7 +196,9 @@ void colliders_make(detection *self, abut_scene *scene)
         self->colliders[m].model = models[m];
         self->excluded[m] = models[m]->proxy_count == 0 || !make_collider(&self->colliders[m], models[m]);
         collider *col = &self->colliders[m];
-        self->fixed_skin = abut_max(self->fixed_skin, models[m]->moving ? 0 : models[m]->skin);
+        self->proxy_count += models[m]->proxy_count;
+        self->fixed_skin =
+            abut_max(self->fixed_skin, models[m]->moving && models[m]->state->root->mass ? 0 : models[m]->skin);
         col->self_collides = !self->excluded[m] && col->thin && col->deforms &&
                              abut_models_collide(models[m], models[m]) && is_solved_here(self, models[m], models[m]);
     }
@@ -210,7 +215,8 @@ void colliders_free(detection *self)
                  col->neighbours.members, col->fans.start, col->fans.members, col->closed_fan, (void *)col->sunk_in);
     for (const worker_lists *lists = self->workers; lists < self->workers + abut_workers(); lists++)
         FREE_ALL(lists->candidates.at, lists->fast.at, lists->grazes.at, lists->hits.at, lists->intersected.found.at);
-    FREE_ALL(self->colliders, self->excluded, self->foreign, self->workers, self->candidates.at, self->hits.at);
+    FREE_ALL(self->colliders, self->excluded, self->foreign, self->workers, self->candidates.at, self->hits.at,
+             self->live.at);
     abut_hash_map_free(&self->tangles);
 }
 
@@ -244,23 +250,53 @@ bool colliders_are_unmoved(const detection *self)
 {
     bool unmoved = true;
     for (size_t m = 0; m < self->count && unmoved; m++)
-        unmoved = self->excluded[m] || !self->colliders[m].model->moving || is_unmoved(&self->colliders[m]);
+        unmoved = self->excluded[m] || abut_model_is_still(self->colliders[m].model) || is_unmoved(&self->colliders[m]);
     return unmoved;
+}
+
+/* A still collider has the pipeline's boxes in place of fat ones, so the candidates are rebuilt when it moves again. */
+static void note_stillness(detection *self, collider *col)
+{
+    const uint32_t still = col->model->state->root->still;
+    if (col->still != still && col->model->moving) {
+        memset(col->escaped, 0, col->model->count * sizeof *col->escaped);
+        memset(col->change, 0, col->model->count * sizeof *col->change);
+        self->updates = still ? self->updates : 0;
+    }
+    col->still = still;
+}
+
+static void list_live(detection *self)
+{
+    self->live.count = 0;
+    for (uint32_t m = 0; m < self->count; m++) {
+        if (self->excluded[m])
+            continue;
+        note_stillness(self, &self->colliders[m]);
+        if (!self->colliders[m].still)
+            ABUT_PUSH(self->live, m);
+    }
+    self->live_revision = self->pipeline->live_revision;
 }
 
 void colliders_begin(detection *self)
 {
-    self->untangled = self->untangled && colliders_are_unmoved(self);
-    for (size_t m = 0; m < self->count; m++)
-        if (!self->excluded[m] && (self->colliders[m].model->moving || !self->untangled))
-            copy_pose(self->colliders[m].model->state, self->colliders[m].start_x, self->colliders[m].start_q);
+    if (self->count > 0 && self->live_revision != self->pipeline->live_revision)
+        list_live(self);
+    for (size_t k = 0; k < self->live.count && self->untangled; k++)
+        self->untangled = !live_collider(self, k)->model->moving || is_unmoved(live_collider(self, k));
+    for (size_t k = 0; k < self->live.count; k++) {
+        const collider *col = live_collider(self, k);
+        if (col->model->moving || !self->untangled)
+            copy_pose(col->model->state, col->start_x, col->start_q);
+    }
 }
 
 void colliders_end(detection *self, bool untangled)
 {
     self->untangled = untangled && !self->touching && self->tangles.count == 0;
-    for (size_t m = 0; m < self->count; m++)
-        self->untangled &= !lacks_points(self->colliders[m].model->state->root);
+    for (size_t k = 0; k < self->live.count; k++)
+        self->untangled &= !lacks_points(live_collider(self, k)->model->state->root);
 }
 
 double element_angle(const detection *self, const abut_model *model, uint32_t element)

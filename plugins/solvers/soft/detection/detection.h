@@ -27,6 +27,7 @@ typedef struct collider {
     bool thin;                   /* its elements are points, lines or triangles with no radius */
     bool deforms;                /* its points can move relative to each other */
     bool self_collides;          /* it is thin, deforms and has self-collision */
+    uint32_t still;              /* that of its root, when the last step began */
     double gap;                  /* m: the resting gap derived from its size */
     abut_vec3 *start_x, *last_x; /* its state's points at the start of the step, and at the last test */
     abut_quat *start_q, *last_q;
@@ -102,9 +103,13 @@ typedef struct detection {
     size_t count;
     collider *colliders; /* by model */
     bool *excluded;      /* by model */
-    bool *foreign;       /* by pair of shapes: its intersector is from a plugin other than the method's */
+    const abut_pipeline *pipeline;
+    abut_indices live;      /* the colliders that are not excluded, and whose roots are not still */
+    uint64_t live_revision; /* the pipeline's, when that list was made */
+    size_t proxy_count;
+    bool *foreign; /* by pair of shapes: its intersector is from a plugin other than the method's */
     size_t shape_count;
-    double fixed_skin; /* m: the thickest skin of a model that does not move */
+    double fixed_skin; /* m: the thickest skin of a model that is or may become still */
     worker_lists *workers;
     candidate_list candidates;
     uint32_t updates; /* since the candidates were all rebuilt; 0 forces a rebuild */
@@ -126,6 +131,11 @@ typedef struct detection {
 static inline const collider *collider_of(const detection *self, const abut_model *model)
 {
     return &self->colliders[model->index];
+}
+
+static inline collider *live_collider(const detection *self, size_t k)
+{
+    return &self->colliders[self->live.at[k]];
 }
 
 static inline worker_lists *my_lists(const detection *self)
