@@ -19,7 +19,8 @@ void rest_compile(pipeline *stages)
     resting *rest = &stages->rest;
     abut_free(rest->island_of);
     rest->island_of = ABUT_NEW(uint32_t, stages->proxy_count);
-    ABUT_RESIZE(rest->awake, 0);
+    rest->awake.count = 0;
+    ABUT_RESERVE(rest->awake, 1);
     for (uint32_t k = 0; k < stages->proxy_count; k++) {
         const bool fixed = !stages->proxy_model[k]->moving && !stages->proxy_model[k]->simulated;
         rest->island_of[k] = fixed ? OBSTACLES : AWAKE;
