@@ -31,27 +31,17 @@ abut_joint_row axial_coordinate(const abut_component *component, size_t k, const
     return coordinate_of(component->self, k, poses);
 }
 
-/* A spring and a damper on the coordinate, whose force is at most `limit`. */
-static abut_joint_row actuator(abut_joint_row measure, double stiffness, double damping, double limit)
-{
-    measure.row.stiffness = stiffness;
-    measure.row.damping = damping;
-    measure.row.low = -limit;
-    measure.row.high = limit;
-    return measure;
-}
-
-/* Writes the drive, the damper, the friction and the limits. A motor and friction are infinitely strong dampers. */
+/* Writes the drive, the damper, the friction and the limits. */
 static abut_joint_row *add_coordinate(const axial *self, size_t k, const abut_motion *poses, abut_joint_row *rows)
 {
     const abut_joint_row measure = coordinate_of(self, k, poses);
     const bool motor = self->stiffness == 0 && self->max_force > 0;
-    rows[0] =
-        actuator(measure, self->stiffness, motor ? HUGE_VAL : 0, self->max_force > 0 ? self->max_force : HUGE_VAL);
+    rows[0] = rows[1] = rows[2] = measure;
+    make_actuator(&rows[0], self->stiffness, motor ? HUGE_VAL : 0, self->max_force > 0 ? self->max_force : HUGE_VAL);
     rows[0].row.error -= self->target;
     rows[0].row.speed = motor ? self->speed : 0;
-    rows[1] = actuator(measure, 0, self->damping, HUGE_VAL);
-    rows[2] = actuator(measure, 0, self->friction > 0 ? HUGE_VAL : 0, self->friction);
+    make_actuator(&rows[1], 0, self->damping, HUGE_VAL);
+    make_actuator(&rows[2], 0, self->friction > 0 ? HUGE_VAL : 0, self->friction);
     return add_limits(&measure, &self->limits, rows + 3);
 }
 

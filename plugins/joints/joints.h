@@ -20,13 +20,31 @@ static inline abut_quat relative_rotation(const abut_rigid_joint *joint, const a
 /* The angle of a rotation about a unit axis, from -pi to pi, once its swing away from that axis is taken out. */
 static inline double twist_of(abut_quat q, abut_vec3 axis)
 {
-    return remainder(2 * atan2(abut_dot(abut_vec(q.x, q.y, q.z), axis), q.w), 2 * ABUT_PI);
+    const double sine = abut_dot(abut_vec(q.x, q.y, q.z), axis);
+    return 2 * atan((q.w < 0 ? -sine : sine) / (fabs(q.w) + 1e-290));
+}
+
+/* Writes and returns a hard row on the relative spin about an axis. */
+static inline abut_joint_row *set_row_about(abut_joint_row *row, double error, abut_vec3 axis)
+{
+    *row = abut_joint_row_about(error, axis);
+    return row;
+}
+
+/* Makes a row a spring and a damper, whose force is at most `limit`. A motor or friction is an infinite damper. */
+static inline void make_actuator(abut_joint_row *row, double stiffness, double damping, double limit)
+{
+    row->row.stiffness = stiffness;
+    row->row.damping = damping;
+    row->row.low = -limit;
+    row->row.high = limit;
 }
 
 /* rows.c. Those that write rows return the place after them. */
 /* Three rows that keep the bodies from rotating relative to each other. */
 abut_joint_row *lock_rotation(const abut_rigid_joint *joint, const abut_motion *poses, abut_joint_row *rows);
-/* Two rows that keep the error of `measure` between the limits, or none if the list is empty. */
+/* Two rows that keep the error of `measure` between the limits, or none if the list is empty. `measure` may be the
+ * first of them. */
 abut_joint_row *add_limits(const abut_joint_row *measure, const abut_reals *limits, abut_joint_row *rows);
 /* Checks a pair of limits, which may be left out, and that the joint's value at the start lies within them. */
 bool check_limits(const abut_component *component, const char *attribute, double start);

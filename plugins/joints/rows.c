@@ -13,7 +13,7 @@ abut_joint_row *lock_rotation(const abut_rigid_joint *joint, const abut_motion *
 
 abut_joint_row *add_limits(const abut_joint_row *measure, const abut_reals *limits, abut_joint_row *rows)
 {
-    for (size_t k = 0; k < limits->count; k++) {
+    for (size_t k = limits->count; k-- > 0;) {
         rows[k] = *measure;
         rows[k].row.error -= limits->at[k];
         *(k == 0 ? &rows[k].row.low : &rows[k].row.high) = 0;
