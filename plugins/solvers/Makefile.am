@@ -56,6 +56,7 @@ modules_rigid_la_SOURCES = \
 	plugins/solvers/rigid/joints.c \
 	plugins/solvers/rigid/joints.h \
 	plugins/solvers/rigid/linearise.c \
+	plugins/solvers/rigid/linkages.c \
 	plugins/solvers/rigid/manifolds.c \
 	plugins/solvers/rigid/pace/choice.c \
 	plugins/solvers/rigid/pace/joints.c \
@@ -71,7 +72,9 @@ modules_rigid_la_SOURCES = \
 	plugins/solvers/rigid/soft/joints.c \
 	plugins/solvers/rigid/soft/motion.c \
 	plugins/solvers/rigid/soft/packs.c \
+	plugins/solvers/rigid/soft/pin_sweep.c \
 	plugins/solvers/rigid/soft/pins.c \
+	plugins/solvers/rigid/soft/pins.h \
 	plugins/solvers/rigid/soft/soft.h \
 	plugins/solvers/rigid/soft/sweep.c \
 	plugins/solvers/rigid/solver.c \

@@ -80,7 +80,8 @@ static void allocate_bodies(solver *self, const body_list *old, const uint32_t *
 void bodies_list(solver *self)
 {
     const abut_system *system = self->system;
-    uint32_t *first_at_slot = ABUT_SCRATCH(uint32_t, system->slots + 1);
+    abut_free(self->first_at_slot);
+    uint32_t *first_at_slot = self->first_at_slot = ABUT_NEW(uint32_t, system->slots + 1);
     const body_list old = self->bodies;
     self->bodies = (body_list){0};
     ABUT_RESERVE(self->bodies, old.count + 1);

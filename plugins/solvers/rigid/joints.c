@@ -3,17 +3,15 @@
 
 #include <assert.h>
 
-static uint32_t body_id(const solver *self, const uint32_t *first_at_slot, const abut_rigid_joint *of, uint32_t b)
+static uint32_t body_id(const solver *self, const abut_rigid_joint *of, uint32_t b)
 {
     const abut_state *root = of->root[b];
-    return root && root->solver.home == self->system ? first_at_slot[root->solver.slot] + of->index[b] : 0;
+    return root && root->solver.home == self->system ? self->first_at_slot[root->solver.slot] + of->index[b] : 0;
 }
 
 void joints_list(solver *self)
 {
-    uint32_t *first_at_slot = ABUT_SCRATCH(uint32_t, self->system->slots + 1);
-    for (size_t b = self->bodies.count; b-- > 1;)
-        first_at_slot[self->bodies.at[b].state->solver.slot] = (uint32_t)b;
+    self->joints_measured = false;
     self->joints.count = 0;
     for (size_t c = 0; c < self->joint_lists.count; c++) {
         const abut_joint_list *list = self->joint_lists.at[c]->self;
@@ -23,13 +21,7 @@ void joints_list(solver *self)
                         .index = k,
                         .body_count = (uint8_t)list->at[k].body_count};
             for (uint32_t b = 0; b < jt.of->body_count; b++)
-                jt.body[b] = body_id(self, first_at_slot, jt.of, b);
-            abut_motion poses[ABUT_JOINT_BODIES];
-            abut_joint_row rows[ABUT_JOINT_ROWS];
-            const double coordinate = jt.of->coordinate; /* an edit may not have restored the poses yet */
-            jt.row_count = (uint8_t)joint_evaluate_now(&jt, poses, rows);
-            jt.bare = kind_of(&jt)->pinned && jt.row_count == 3;
-            jt.of->coordinate = coordinate;
+                jt.body[b] = body_id(self, jt.of, b);
             ABUT_PUSH(self->joints, jt);
         }
     }
@@ -45,8 +37,6 @@ void joints_classify(const solver *self)
             jt->lead = self->bodies.at[jt->body[b]].moves ? jt->body[b] : jt->lead;
         }
         jt->lead = present && !jt->of->broken ? jt->lead : 0;
-        for (uint32_t b = 0; b < 2; b++)
-            jt->arm[b] = (float)abut_length(jt->of->local[b]);
         jt->load = (float)abut_length(jt->of->reaction);
         jt->of->reaction = jt->of->torque = abut_zero();
         if (jt->lead == 0)
@@ -73,7 +63,7 @@ uint32_t joint_evaluate(const joint *jt, const abut_motion *poses, abut_joint_ro
     uint32_t count = 0;
     if (kind->pinned) {
         const abut_vec3 a = abut_joint_anchor(jt->of, poses, 0), b = abut_joint_anchor(jt->of, poses, 1);
-        for (; count < 3; count++)
+        for (; count < PIN_ROWS; count++)
             rows[count] =
                 abut_joint_row_along(abut_along(abut_sub(b, a), count), abut_vec_from(count, 1, 0, 0), poses, a, b);
     }

@@ -5,6 +5,12 @@
 
 #include "rigid.h"
 
+/* A pin's rows, and the most angular ones that can be hard and independent. */
+enum { PIN_ROWS = 3, MAX_LOCKS = 3 };
+
+/* The least part of a spring that is implicit. */
+#define MIN_IMPLICIT 1e-3
+
 /* One row for one sub-step. Its impulse is (target + push - J v) / compliance, within its bounds. */
 typedef struct linear_row {
     const joint *of;
@@ -37,6 +43,10 @@ uint32_t joint_evaluate(const joint *jt, const abut_motion *poses, abut_joint_ro
 /* The same for the poses that the states have. */
 uint32_t joint_evaluate_now(const joint *jt, abut_motion *poses, abut_joint_row *rows);
 
+/* linkages.c: sets what is constant in each joint, in the first step after they were listed. An edit or a checkpoint has
+ * restored the anchors by then. */
+void linkages_measure(solver *self);
+
 /* linearise.c */
 posing posing_make(const span *of);
 /* Takes the poses for a sub-step of h seconds that starts at this time in the span. */
@@ -56,6 +66,16 @@ double joint_frequency(const joint *jt, const body *bodies);
 /* Its square for a given pull in N, and a stiffness in N/m across the joint. */
 double joint_square_frequency(const joint *jt, const body *bodies, double pull, double stiffness);
 
+static inline abut_quat body_orientation(const body *rb)
+{
+    return rb->state && rb->state->rigid ? rb->state->q[rb->index] : abut_quat_identity();
+}
+
+static inline abut_motion body_pose(const body *rb)
+{
+    return (abut_motion){body_position(rb), body_orientation(rb), body_velocity(rb), body_spin(rb)};
+}
+
 /* In N; 0 if it cannot break. */
 static inline double break_force_of(const joint *jt)
 {
@@ -66,6 +86,24 @@ static inline double break_force_of(const joint *jt)
 static inline double joint_reach(const joint *jt)
 {
     return (double)((jt->body[0] != 0 ? jt->arm[0] : 0) + (jt->body[1] != 0 ? jt->arm[1] : 0));
+}
+
+/* In N: the force of a pinned joint's pin in the last sub-step. */
+static inline abut_vec3 pin_force(const joint *jt)
+{
+    return abut_vec(jt->of->force[0], jt->of->force[1], jt->of->force[2]);
+}
+
+/* A spring is implicit only as far as stability needs, since that damps it. */
+static inline double implicit_part(double stiffness, double inverse_mass, double h)
+{
+    return abut_clamp(1 - 1 / (stiffness * h * h * inverse_mass + 1e-290), MIN_IMPLICIT, 1);
+}
+
+/* Whether a row is hard and unbounded. */
+static inline bool is_lock(const abut_row *row)
+{
+    return row->stiffness == HUGE_VAL && row->low == -HUGE_VAL && row->high == HUGE_VAL;
 }
 
 /* Whether a row is hard, and has an error that its bounds let it correct. */

@@ -4,15 +4,6 @@
 /* A sub-step removes at most this much of an error, in radians or as a fraction of the joint's lever arms. Errors that
  * large come only from a host that moves a body, and are beyond what a linear row can correct. */
 #define MAX_CORRECTION 0.05
-/* The least part of a spring that is implicit. */
-#define MIN_IMPLICIT 1e-3
-
-static abut_motion pose_of(const body *rb)
-{
-    const bool rigid = rb->state && rb->state->rigid;
-    return (abut_motion){body_position(rb), rigid ? rb->state->q[rb->index] : abut_quat_identity(), body_velocity(rb),
-                         body_spin(rb)};
-}
 
 static abut_motion coasted(abut_motion pose, double time)
 {
@@ -27,7 +18,7 @@ posing posing_make(const span *of)
     const posing poses = {of, ABUT_SCRATCH(abut_motion, count), ABUT_SCRATCH(abut_motion, count),
                           ABUT_SCRATCH(abut_motion, count)};
     for (size_t b = 0; b < count; b++)
-        poses.first[b] = pose_of(&of->bodies[b]);
+        poses.first[b] = body_pose(&of->bodies[b]);
     return poses;
 }
 
@@ -35,7 +26,7 @@ void posing_update(const posing *poses, double time, double h)
 {
     for (size_t b = 0; b < poses->of->body_count; b++) {
         const body *rb = &poses->of->bodies[b];
-        const abut_motion now = poses->now[b] = rb->moves ? pose_of(rb) : coasted(poses->first[b], time);
+        const abut_motion now = poses->now[b] = rb->moves ? body_pose(rb) : coasted(poses->first[b], time);
         abut_motion *ahead = &poses->ahead[b];
         *ahead = coasted(now, h);
         if (rb->moves && body_tumbles(rb) && h > 0) {
@@ -92,8 +83,7 @@ static void aim(abut_row given, double bend, double correction, double inverse_m
         row->push = -(is_violated(&given) ? correction : 1) * given.error / h;
         return;
     }
-    /* A spring is implicit only as far as stability needs, since that damps it. */
-    const double implicit = abut_clamp(1 - 1 / (given.stiffness * h * h * inverse_mass + 1e-290), MIN_IMPLICIT, 1);
+    const double implicit = implicit_part(given.stiffness, inverse_mass, h);
     given.error = given.error / implicit + bend;
     given.stiffness *= implicit;
     abut_row_fold_damper(&given, h);
@@ -173,7 +163,7 @@ static double inverse_across(const body *rb, const abut_vec3 *local)
     const abut_mat3 inverse = body_inverse(rb, 1);
     if (rb->round)
         return abut_max(inverse.x.x, abut_max(inverse.y.y, inverse.z.z));
-    const abut_vec3 along = abut_unit(abut_rotate(pose_of(rb).q, *local));
+    const abut_vec3 along = abut_unit(abut_rotate(body_orientation(rb), *local));
     return (inverse.x.x + inverse.y.y + inverse.z.z - abut_dot(along, abut_apply(inverse, along))) / 2;
 }
 
@@ -193,7 +183,7 @@ double joint_square_frequency(const joint *jt, const body *bodies, double pull, 
 
 double joint_frequency(const joint *jt, const body *bodies)
 {
-    abut_vec3 pull = abut_vec(jt->of->force[0], jt->of->force[1], jt->of->force[2]);
+    abut_vec3 pull = pin_force(jt);
     double stiffness = 0;
     if (!kind_of(jt)->pinned) {
         abut_motion poses[ABUT_JOINT_BODIES];

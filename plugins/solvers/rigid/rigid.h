@@ -82,7 +82,11 @@ typedef struct joint {
     uint32_t lead;                    /* one of those that moves; 0 if the joint does not act in this step */
     /* Copies, so that planning need not visit `of`. */
     uint8_t body_count, row_count;
-    bool bare;    /* it is a pin, with no other rows */
+    uint8_t locks; /* its hard, unbounded rows beside a pin */
+    bool bare;     /* it is a pin, with no other rows */
+    bool plain;    /* it is bare, and its bodies are alike in all directions */
+    bool packable; /* it is a pin whose other rows are angular: see soft/pins.h */
+    bool even;     /* no body of its linkage is very light beside the whole */
     float arm[2]; /* m: from each body's centre to its anchor */
     float load;   /* N: its reaction in the step before */
 } joint;
@@ -133,6 +137,8 @@ typedef struct solver {
     body_list bodies;
     abut_components joint_lists;
     joint_list joints;
+    bool joints_measured;
+    uint32_t *first_at_slot; /* for the first slot of each root state, its first body */
     uint32_t *first_body; /* for each model, the first body of its root state; 0 if that is outside the system */
 
     /* For each body. */

@@ -49,6 +49,7 @@ static void take_step(void *data, abut_system *system, double h)
     if (!self->proxies) /* otherwise the forecast has seen to it */
         bodies_classify(self);
     bodies_find_driven(self);
+    linkages_measure(self);
     joints_classify(self);
     self->spring_substep = pace_spring_substep(self);
     self->acceleration = abut_system_vector(system);

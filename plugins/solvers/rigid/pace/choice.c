@@ -11,6 +11,9 @@ enum { SMALL_SCENE = 512, HANDFUL = 8, CHEAP_PRODUCTS = 500, MAX_NEWTON_BODIES =
 /* The block products that it may spend on a jointed island: so many, and more for each joint. */
 enum { JOINTED_PRODUCTS = 4000, PRODUCTS_FOR_A_JOINT = 20 };
 
+/* In a scene with more joints than this, it leaves even linkages to soft joints. */
+enum { MANY_JOINTS = 512 };
+
 /* Newton's method takes about this many times as many steps on a heap that churns, where friction keeps changing. */
 #define CHURNING_COST 8.0
 
@@ -64,6 +67,8 @@ static bool suits_newton(const event *ev, const island *isl, const survey *stats
  * island unless it is a large heap or a net. */
 static bool joints_suit_newton(const event *ev, const island *isl, bool hard)
 {
+    if (ev->self->joints.count > MANY_JOINTS && joints_are_even(ev->self, isl))
+        return false;
     const double budget = JOINTED_PRODUCTS + PRODUCTS_FOR_A_JOINT * (double)isl->joint_count;
     return isl->body_count <= MAX_NEWTON_BODIES &&
            (hard ? CHURNING_COST : 1) * (order_bodies(ev, isl) + 8 * (double)isl->manifold_count) <= budget;
@@ -211,8 +216,11 @@ plan pace_choose(const event *ev, island *isl)
         longest = plan_contacts(ev, isl, &tol, longest, &how);
     else if (isl->joint_count > 0 && joints_suit_newton(ev, isl, false))
         how.by = BY_NEWTON;
-    if (isl->joint_count > 0 && how.by == BY_SOFT_CONTACTS && self->substeps == 0)
-        how.substep = abut_min(how.substep, soft_joint_substep(self, isl, &tol));
+    if (isl->joint_count > 0 && how.by == BY_SOFT_CONTACTS) {
+        longest = abut_min(longest, limit_by_turning(self, isl));
+        if (self->substeps == 0)
+            how.substep = abut_min(how.substep, soft_joint_substep(self, isl, &tol));
+    }
     how.level = level_for(ev, longest);
     return how;
 }

@@ -3,6 +3,9 @@
 
 #include "plugins/solvers/rigid/joints.h"
 
+/* In radians: how far a body may turn in a span, if its joint is in a pin pack and not plain. */
+#define MAX_TURN 0.25
+
 /* The time in which a motor or a servo could move its coordinate by `allowed` beyond where it is heading. */
 static double time_of_drive(const solver *self, const joint *jt, const abut_joint_row *drive, double rate,
                             double allowed)
@@ -40,6 +43,25 @@ double limit_by_drives(const solver *self, const island *isl, const tolerances *
     return longest;
 }
 
+double limit_by_turning(const solver *self, const island *isl)
+{
+    double square = 0;
+    for (const uint32_t *j = isl->joints; j < isl->joints + isl->joint_count; j++) {
+        const joint *jt = &self->joints.at[*j];
+        for (uint32_t b = 0; b < 2 && jt->packable && !jt->plain; b++)
+            square = abut_max(square, abut_square(self->motions[jt->body[b]].spin));
+    }
+    return MAX_TURN / sqrt(square + 1e-290);
+}
+
+bool joints_are_even(const solver *self, const island *isl)
+{
+    bool even = true;
+    for (size_t j = 0; j < isl->joint_count && even; j++)
+        even = self->joints.at[isl->joints[j]].even && self->joints.at[isl->joints[j]].packable;
+    return even;
+}
+
 double soft_joint_substep(const solver *self, const island *isl, const tolerances *tol)
 {
     double square = 0; /* of the greatest rate */
@@ -47,7 +69,7 @@ double soft_joint_substep(const solver *self, const island *isl, const tolerance
         const joint *jt = &self->joints.at[*j];
         double load = (double)jt->load, lightest = HUGE_VAL, heaviest = 0, speed = 0, length = 0;
         if (isl->manifold_count > 0 && kind_of(jt)->pinned) /* an impact may have loaded it since the last step */
-            load = abut_max(load, abut_length(abut_vec(jt->of->force[0], jt->of->force[1], jt->of->force[2])));
+            load = abut_max(load, abut_length(pin_force(jt)));
         square = abut_max(square, jt->bare ? joint_square_frequency(jt, self->bodies.at, load, 0)
                                            : pow(joint_frequency(jt, self->bodies.at), 2));
         for (uint32_t b = 0; b < 2; b++) {

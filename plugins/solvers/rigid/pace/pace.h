@@ -113,6 +113,10 @@ double limit_by_forces(const solver *self, const island *isl, const tolerances *
 /* joints.c */
 /* The longest span in which motors and servos cannot take a body far from the path that detection has swept. */
 double limit_by_drives(const solver *self, const island *isl, const tolerances *tol);
+/* The longest span in which the rows of pin packs may follow the bodies without being evaluated anew. */
+double limit_by_turning(const solver *self, const island *isl);
+/* Whether all the joints fit pin packs, and belong to even linkages. */
+bool joints_are_even(const solver *self, const island *isl);
 /* The longest sub-step at which soft joints are stiff enough, and stable. */
 double soft_joint_substep(const solver *self, const island *isl, const tolerances *tol);
 

@@ -3,7 +3,7 @@
 #include "soft.h"
 
 /* A wave of impacts starts from no impulse, so it takes more passes than a sub-step does. */
-enum { TASK_BODIES = 512, TASK_DELTAS = 2048, IMPACT_PASSES = 8 };
+enum { TASK_BODIES = 512, TASK_DELTAS = 2048, IMPACT_PASSES = 8, MIDPOINT_ITERATIONS = 3 };
 
 typedef struct substep_round {
     step *st;
@@ -28,7 +28,58 @@ static void prepare_bodies(void *data, size_t begin, size_t end)
         st->velocity[b] = float8_of(body_velocity(rb), body_spin(rb));
         st->moved[b] = float8_all(0);
         st->position[b] = body_position(rb);
+        if (st->of.joint_count == 0)
+            continue;
+        st->orientation[b] = body_orientation(rb);
+        st->projected[b] = rb->moves && (!free || abut_state_is_projected(rb->state, rb->state->rigid * rb->state->count + rb->index));
     }
+}
+
+/* Pin packs follow the bodies by their velocities, so those must hold the gyroscopic effect too. That comes from Euler's
+ * equations by the midpoint rule, and impulses act on the inertia at the same moment. */
+static void prepare_linked(void *data, size_t begin, size_t end)
+{
+    const step *st = data;
+    const double half = st->of.length / 2;
+    for (size_t b = begin; b < end; b++) {
+        if (!st->linked[b])
+            continue;
+        const body *rb = &st->of.bodies[b];
+        const abut_vec3 spin = body_spin(rb);
+        const abut_quat q = abut_quat_unit(abut_quat_mul(abut_quat_make(abut_scale(half / 2, spin), 1), st->orientation[b]));
+        const abut_mat3 inertia = abut_mat_rotated(abut_mat_rotation(q), rb->state->inertia[rb->index]),
+                        inverse = abut_mat_inverse(inertia);
+        abut_vec3 change = abut_zero();
+        for (uint32_t k = 0; k < MIDPOINT_ITERATIONS; k++) {
+            const abut_vec3 middle = abut_madd(spin, half, change);
+            change = abut_apply(inverse, abut_cross(abut_apply(inertia, middle), middle));
+        }
+        st->inverse_inertia[b] = packed(inverse);
+        st->gyroscopic[b] = change;
+    }
+}
+
+static void link_bodies(step *st, const uint32_t *pins, size_t count)
+{
+    st->linked = ABUT_SCRATCH_ZEROED(bool, st->of.body_count);
+    st->gyroscopic = ABUT_SCRATCH(abut_vec3, st->of.body_count);
+    for (size_t k = 0; k < count; k++)
+        for (uint32_t side = 0; side < 2; side++) {
+            const uint32_t b = st->of.joints[pins[k]].body[side];
+            st->linked[b] = st->moves[b] && !st->of.bodies[b].round;
+        }
+    abut_parallel_for(st->of.body_count, TASK_BODIES, prepare_linked, st);
+}
+
+static bool is_linked(const step *st, size_t b)
+{
+    return st->linked && st->linked[b];
+}
+
+static abut_vec3 angular_acceleration(const step *st, size_t b)
+{
+    const abut_vec3 applied = body_acceleration(st->of.self, &st->of.bodies[b], 1);
+    return is_linked(st, b) ? abut_add(applied, st->gyroscopic[b]) : applied;
 }
 
 /* A wave of impacts is rare enough to treat pins as any other joints. */
@@ -37,11 +88,16 @@ static void prepare_joints(step *st, bool impacts)
     const size_t count = st->of.joint_count;
     uint32_t *pins = ABUT_SCRATCH(uint32_t, count), *others = ABUT_SCRATCH(uint32_t, count);
     size_t pin_count = 0, other_count = 0;
+    st->all_plain = true;
     for (uint32_t j = 0; j < count; j++)
-        if (!impacts && is_plain_pin(&st->of, &st->of.joints[j]))
+        if (!impacts && fits_pin_pack(st, &st->of.joints[j])) {
             pins[pin_count++] = j;
-        else
+            st->all_plain &= st->of.joints[j].plain;
+        } else {
             others[other_count++] = j;
+        }
+    if (!st->all_plain)
+        link_bodies(st, pins, pin_count);
     soft_joints_make(st, others, other_count);
     pins_make(st, pins, pin_count);
     if (pin_count > 0)
@@ -59,12 +115,14 @@ static step *prepare(const span *of, bool impacts)
                  .inverse_inertia = ABUT_SCRATCH(float8, count),
                  .position = ABUT_SCRATCH(abut_vec3, count),
                  .deltas = ABUT_SCRATCH(body_delta, count),
-                 .moves = ABUT_SCRATCH(bool, count)};
+                 .moves = ABUT_SCRATCH(bool, count),
+                 .orientation = ABUT_SCRATCH(abut_quat, of->joint_count > 0 ? count : 0),
+                 .projected = ABUT_SCRATCH(bool, count)};
     abut_parallel_for(count, TASK_BODIES, prepare_bodies, st);
-    colour_manifolds(st);
-    packs_fill(st, impacts);
     if (of->joint_count > 0)
         prepare_joints(st, impacts);
+    colour_manifolds(st);
+    packs_fill(st, impacts);
     return st;
 }
 
@@ -108,7 +166,7 @@ static void begin_round(void *data, size_t begin, size_t end)
             continue;
         }
         const float8 warm = st->done == 0 ? float8_all(0) : st->velocity[b] - sums->free;
-        const float8 kick = (float)st->of.h * float8_of(body_acceleration(self, rb, 0), body_acceleration(self, rb, 1));
+        const float8 kick = (float)st->of.h * float8_of(body_acceleration(self, rb, 0), angular_acceleration(st, b));
         *sums = (body_delta){kick, .free = float8_of(body_velocity(rb), body_spin(rb)) + kick};
         st->velocity[b] = sums->free + warm;
     }
@@ -158,13 +216,14 @@ static void end_round(void *data, size_t begin, size_t end)
         state->v[i] = abut_add(abut_madd(state->v[i], time, accel[i]), float8_vec(gained, 0));
         if (!state->rigid)
             continue;
-        abut_vec3 angle = abut_madd(float8_vec(sums->pushed, 1), fall, accel[angular]);
-        if (body_tumbles(rb))
+        const abut_vec3 turning = angular_acceleration(st, b);
+        abut_vec3 angle = abut_madd(float8_vec(sums->pushed, 1), fall, turning);
+        if (body_tumbles(rb) && !is_linked(st, b))
             abut_free_rotation(state->inertia[i], time, &state->q[i], &state->v[angular]);
         else
             angle = abut_madd(angle, time, state->v[angular]);
         state->q[i] = abut_quat_advance(state->q[i], angle);
-        state->v[angular] = abut_add(abut_madd(state->v[angular], time, accel[angular]), float8_vec(gained, 1));
+        state->v[angular] = abut_add(abut_madd(state->v[angular], time, turning), float8_vec(gained, 1));
     }
 }
 
@@ -194,7 +253,7 @@ static void take_round(step *st, uint32_t substeps)
     abut_parallel_for(count, TASK_BODIES, end_round, &(substep_round){st, substeps});
 }
 
-/* Joints other than plain pins are linearised from the states, which each round brings up to date. */
+/* Joints outside pin packs are linearised from the states, which each round brings up to date. */
 static void advance(void *data, uint32_t substeps)
 {
     step *st = data;

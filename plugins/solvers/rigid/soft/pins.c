@@ -1,240 +1,227 @@
-/* Ball joints with nothing else to them, eight at once. These are the same rows as joints.c would solve, but the lever
- * arms and the errors follow the bodies within the span, so the states need no visit in between. */
-#include "soft.h"
-
-enum { TASK_PACKS = 32 };
+/* Copies pinned joints into SIMD packs and back. */
+#include "pins.h"
 
 /* An impulse that moves a body by less than this part of its lever arm is dropped. Such impulses run ahead of every
  * wave, and would decay into subnormal numbers, on which arithmetic is very slow. */
 #define NEGLIGIBLE 1e-10
 
-/* Eight pins that share no body that can move, one to a lane. Impulses are those on the second body. */
-struct pin_pack {
-    uint32_t body[2][LANES];
-    uint32_t moves[2]; /* a bit for each lane */
-    const joint *joints[LANES];
-    uint32_t lanes;
-    float8 inverse_mass[2], inverse_inertia[2];
-    vec3x8 arm[2];
-    vec3x8 error;  /* m: from the first anchor to the second */
-    vec3x8 target; /* m/s: the relative velocity that offsets the arms' arcs */
-    pair3x8 mass;  /* the inverse of the rows' 3x3 inverse mass */
-    vec3x8 impulse, total;
-    float8 negligible; /* N s */
-    float8 max_speed;  /* m/s, at which an error opens */
-};
+static const uint32_t every_lane[LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
 
-typedef struct pin_pass {
-    const step *st;
-    pin_pack *packs;
-    pass kind;
-    bool begins; /* it is the first of a sub-step */
-} pin_pass;
-
-bool is_plain_pin(const span *of, const joint *jt)
+bool fits_pin_pack(const step *st, const joint *jt)
 {
-    bool plain = jt->bare && break_force_of(jt) == 0;
-    for (uint32_t b = 0; b < 2 && plain; b++) {
-        const body *rb = &of->bodies[jt->body[b]];
-        plain = !rb->moves || (rb->round && rb->state->rigid && !rb->state->solver.projection_of);
+    return jt->packable && break_force_of(jt) == 0 && !st->projected[jt->body[0]] && !st->projected[jt->body[1]];
+}
+
+static const joint *joint_in(const step *st, const pin_pack *pk, uint32_t lane)
+{
+    return &st->of.joints[st->pin_order[pk->first + lane]];
+}
+
+/* Joints are not in pack order, so this prefetches two fields of those of the next pack, and the solver's copies for
+ * the one after. Each field has at most the size of two vectors. */
+static void prefetch(const step *st, size_t p, size_t field, size_t other)
+{
+    for (uint32_t lane = 0; p + 2 < st->pin_count && lane < st->pins[p + 2].lanes; lane++)
+        __builtin_prefetch(joint_in(st, &st->pins[p + 2], lane));
+    for (uint32_t lane = 0; p + 1 < st->pin_count && lane < st->pins[p + 1].lanes; lane++) {
+        const char *of = (const char *)joint_in(st, &st->pins[p + 1], lane)->of;
+        __builtin_prefetch(of + field);
+        __builtin_prefetch(of + field + 2 * sizeof(abut_vec3) - 1);
+        __builtin_prefetch(of + other);
+        __builtin_prefetch(of + other + sizeof(abut_vec3) - 1);
     }
-    return plain;
 }
 
-static void set_lane(vec3x8 *v, uint32_t lane, abut_vec3 value)
+static void set_angular_row(const step *st, const joint *jt, const abut_joint_row *from, uint32_t number, uint32_t lane,
+                            angular_row *to)
 {
-    v->x[lane] = (float)value.x;
-    v->y[lane] = (float)value.y;
-    v->z[lane] = (float)value.z;
+    const double h = st->of.h;
+    const abut_row *given = &from->row;
+    const abut_vec3 axis = from->angular[1];
+    to->number[lane] = (uint8_t)number;
+    to->axis.x[lane] = (float)axis.x;
+    to->axis.y[lane] = (float)axis.y;
+    to->axis.z[lane] = (float)axis.z;
+    to->low[lane] = (float)(h * given->low);
+    to->high[lane] = (float)(h * given->high);
+    to->impulse[lane] = (float)(h * abut_clamp(jt->of->force[number], given->low, given->high));
+    to->error[lane] = (float)given->error;
+    to->speed[lane] = (float)given->speed;
+    to->hard[lane] = given->stiffness == HUGE_VAL ? -1 : 0;
+    if (given->stiffness == HUGE_VAL || given->damping == HUGE_VAL)
+        return;
+    const float8 sum = st->inverse_inertia[jt->body[0]] + st->inverse_inertia[jt->body[1]];
+    const double inverse_mass =
+        abut_dot(abut_times(axis, axis), float8_vec(sum, 0)) +
+        2 * abut_dot(abut_times(axis, abut_vec(axis.y, axis.z, axis.x)), float8_vec(sum, 1));
+    const double compliance =
+        1 / (h * (h * given->stiffness * implicit_part(given->stiffness, inverse_mass, h) + given->damping));
+    to->compliance[lane] = (float)abut_min(compliance, 1e37);
+    to->gain[lane] = (float)(given->stiffness * h * compliance);
 }
 
-static abut_vec3 lane_of(const vec3x8 *v, uint32_t lane)
+/* Writes a joint's rows that act, with its locks first. */
+static void read_angular_rows(const step *st, const joint *jt, uint32_t lane, angular_part *part)
 {
-    return abut_vec((double)v->x[lane], (double)v->y[lane], (double)v->z[lane]);
+    abut_motion poses[2];
+    abut_joint_row rows[ABUT_JOINT_ROWS];
+    for (uint32_t side = 0; side < 2; side++)
+        poses[side] = abut_joint_pose(jt->of, side);
+    kind_of(jt)->evaluate(jt->component->self, jt->index, poses, rows + PIN_ROWS);
+    uint32_t locks = 0, others = 0;
+    for (uint32_t r = PIN_ROWS; r < jt->row_count; r++) {
+        const abut_row *given = &rows[r].row;
+        if (given->stiffness == 0 && given->damping == 0) {
+            jt->of->force[r] = 0;
+            continue;
+        }
+        const uint32_t place = is_lock(given) && locks < part->locks ? locks++ : part->locks + others++;
+        for (; part->count <= place; part->count++)
+            memset(&part->rows[part->count], 0, sizeof *part->rows);
+        set_angular_row(st, jt, &rows[r], r, lane, &part->rows[place]);
+    }
+}
+
+/* The arm and the anchor of one side. A body outside the solver's system stands still, and needs no arm. */
+LANES_INLINE abut_vec3 anchor_of(const step *st, const joint *jt, uint32_t side, abut_vec3 *arm)
+{
+    const uint32_t b = jt->body[side];
+    if (b == 0) {
+        const abut_motion pose = abut_joint_pose(jt->of, side);
+        *arm = abut_zero();
+        return abut_add(pose.x, abut_rotate(pose.q, jt->of->local[side]));
+    }
+    *arm = abut_rotate(st->orientation[b], jt->of->local[side]);
+    return abut_add(st->position[b], *arm);
+}
+
+static void fill_pack(const step *st, pin_pack *pk, pin_error *rest)
+{
+    float8 arms[LANES] = {0}, errors[LANES] = {0}, reach = {0}; /* each error is followed by the force */
+    memset(pk->body, 0, sizeof pk->body);
+    pk->moves[0] = pk->moves[1] = 0;
+    for (uint32_t lane = 0; lane < pk->lanes; lane++) {
+        const joint *jt = joint_in(st, pk, lane);
+        abut_vec3 first, second;
+        const abut_vec3 error = abut_sub(anchor_of(st, jt, 1, &second), anchor_of(st, jt, 0, &first));
+        arms[lane] = float8_of(first, second);
+        errors[lane] = float8_of(error, abut_scale(st->of.h, pin_force(jt)));
+        reach[lane] = (float)joint_reach(jt);
+        for (uint32_t side = 0; side < 2; side++) {
+            pk->body[side][lane] = jt->body[side];
+            pk->moves[side] |= (uint32_t)st->moves[jt->body[side]] << lane;
+        }
+        if (!jt->bare)
+            read_angular_rows(st, jt, lane, pk->angular);
+    }
+    const pair3x8 both = pair3x8_gather(arms, every_lane), state = pair3x8_gather(errors, every_lane);
+    pk->arm[0] = both.low;
+    pk->arm[1] = both.high;
+    pk->impulse = state.high;
+    *rest = (pin_error){state.low, float8_select(reach > 0, (float)(MAX_OPENING / st->of.self->dt) * reach,
+                                                 float8_all((float)ABUT_MAX_LENGTH))};
+    for (uint32_t side = 0; side < 2; side++) {
+        pk->inverse_mass[side] = vec3x8_gather(st->inverse_mass, pk->body[side], 0).x;
+        pk->inverse_inertia[side] = vec3x8_gather(st->inverse_inertia, pk->body[side], 0).x;
+        if (pk->angular)
+            pk->angular->inverse_inertia[side] = pair3x8_gather(st->inverse_inertia, pk->body[side]);
+    }
+    const float8 negligible =
+        (float)(NEGLIGIBLE / st->of.h) * reach * float8_inverse(pk->inverse_mass[0] + pk->inverse_mass[1]);
+    pk->negligible = negligible[0];
+    for (uint32_t lane = 1; lane < pk->lanes; lane++)
+        pk->negligible = negligible[lane] < pk->negligible ? negligible[lane] : pk->negligible;
 }
 
 static void fill_range(void *data, size_t begin, size_t end)
 {
     const step *st = data;
-    for (pin_pack *pk = st->pins + begin; pk < st->pins + end; pk++)
-        for (uint32_t lane = 0; lane < pk->lanes; lane++) {
-            const abut_rigid_joint *of = pk->joints[lane]->of;
-            abut_vec3 anchors[2];
-            for (uint32_t side = 0; side < 2; side++) {
-                const uint32_t b = pk->body[side][lane] = pk->joints[lane]->body[side];
-                const abut_motion pose = abut_joint_pose(of, side);
-                const abut_vec3 arm = abut_rotate(pose.q, of->local[side]);
-                anchors[side] = abut_add(pose.x, arm);
-                set_lane(&pk->arm[side], lane, b == 0 ? abut_zero() : arm);
-                pk->moves[side] |= (uint32_t)st->moves[b] << lane;
-                pk->inverse_mass[side][lane] = st->inverse_mass[b][0];
-                pk->inverse_inertia[side][lane] = st->inverse_inertia[b][0];
-            }
-            const double reach = joint_reach(pk->joints[lane]);
-            pk->max_speed[lane] = (float)(reach > 0 ? MAX_OPENING * reach / st->of.self->dt : ABUT_MAX_LENGTH);
-            pk->negligible[lane] = (float)(NEGLIGIBLE * reach / st->of.h) /
-                                   (pk->inverse_mass[0][lane] + pk->inverse_mass[1][lane] + 1e-35F);
-            set_lane(&pk->error, lane, abut_sub(anchors[1], anchors[0]));
-            set_lane(&pk->impulse, lane, abut_scale(st->of.h, abut_vec(of->force[0], of->force[1], of->force[2])));
-        }
+    for (size_t p = begin; p < end; p++) {
+        prefetch(st, p, offsetof(abut_rigid_joint, local), offsetof(abut_rigid_joint, force));
+        fill_pack(st, &st->pins[p], &st->pin_errors[p]);
+    }
+}
+
+/* NULL if the pack needs none. */
+static angular_part *make_angular_part(const step *st, const pin_pack *pk)
+{
+    bool plain = true;
+    uint32_t locks = 0, others = 0;
+    for (uint32_t lane = 0; lane < pk->lanes; lane++) {
+        const joint *jt = joint_in(st, pk, lane);
+        const uint32_t rest = (uint32_t)jt->row_count - PIN_ROWS;
+        plain &= jt->plain;
+        locks = jt->locks > locks ? jt->locks : locks;
+        others = rest > others ? rest : others;
+    }
+    if (plain)
+        return NULL;
+    angular_part *part = abut_scratch(sizeof(angular_part) + (locks + others) * sizeof(angular_row), 1);
+    part->torque = (vec3x8){0};
+    part->locks = locks;
+    part->count = locks;
+    memset(part->rows, 0, locks * sizeof *part->rows);
+    return part;
 }
 
 void pins_make(step *st, const uint32_t *chosen, size_t count)
 {
     const abut_buckets colours = colour_joints(st, chosen, count, &st->pin_colour_count);
+    st->pin_order = colours.members;
     st->pin_start = ABUT_SCRATCH(size_t, st->pin_colour_count + 1);
-    st->pins = ABUT_SCRATCH_ZEROED(pin_pack, count / LANES + st->pin_colour_count);
+    st->pins = ABUT_SCRATCH(pin_pack, count / LANES + st->pin_colour_count);
     for (size_t c = 0; c < st->pin_colour_count; c++) {
         st->pin_start[c] = st->pin_count;
-        for (uint32_t k = colours.start[c]; k < colours.start[c + 1]; k++) {
-            st->pin_count += (k - colours.start[c]) % LANES == 0;
-            pin_pack *pk = &st->pins[st->pin_count - 1];
-            pk->joints[pk->lanes++] = &st->of.joints[colours.members[k]];
+        const uint32_t end = colours.start[c + 1];
+        for (uint32_t first = colours.start[c]; first < end; first += LANES) {
+            pin_pack *pk = &st->pins[st->pin_count++];
+            pk->first = first;
+            pk->lanes = end - first < LANES ? end - first : LANES;
+            pk->angular = st->all_plain ? NULL : make_angular_part(st, pk);
         }
     }
     st->pin_start[st->pin_colour_count] = st->pin_count;
-    abut_parallel_for(st->pin_count, TASK_PACKS, fill_range, st);
+    st->pin_errors = ABUT_SCRATCH(pin_error, st->pin_count);
+    abut_parallel_for(st->pin_count, TASK_PINS, fill_range, st);
 }
 
-/* Inverts the inverse mass, in units of the bodies' inverse masses so that single precision has the range. */
-LANES_INLINE pair3x8 mass_of(const pin_pack *pk)
+static void store_angular(const step *st, const pin_pack *pk)
 {
-    const float8 unit = float8_inverse(pk->inverse_mass[0] + pk->inverse_mass[1]);
-    float8 xx = float8_all(1), yy = xx, zz = xx, xy = {0}, yz = {0}, zx = {0};
-    for (uint32_t side = 0; side < 2; side++) {
-        const vec3x8 r = pk->arm[side], s = vec3x8_scale(unit * pk->inverse_inertia[side], r);
-        xx += s.y * r.y + s.z * r.z;
-        yy += s.z * r.z + s.x * r.x;
-        zz += s.x * r.x + s.y * r.y;
-        xy -= s.x * r.y;
-        yz -= s.y * r.z;
-        zx -= s.z * r.x;
+    const angular_part *part = pk->angular;
+    const vec3x8 total = vec3x8_add(part->torque, torque_of(part));
+    const double per_step = 1 / st->of.self->dt, per_substep = 1 / st->of.h;
+    for (uint32_t lane = 0; lane < pk->lanes; lane++) {
+        abut_rigid_joint *of = joint_in(st, pk, lane)->of;
+        of->torque = abut_madd(of->torque, per_step,
+                               abut_vec((double)total.x[lane], (double)total.y[lane], (double)total.z[lane]));
+        for (const angular_row *row = part->rows; row < part->rows + part->count; row++)
+            if (row->number[lane] != 0)
+                of->force[row->number[lane]] = per_substep * (double)row->impulse[lane];
     }
-    const vec3x8 diagonal = {yy * zz - yz * yz, zz * xx - zx * zx, xx * yy - xy * xy},
-                 off = {yz * zx - xy * zz, zx * xy - yz * xx, xy * yz - zx * yy};
-    const float8 factor = unit * float8_inverse(xx * diagonal.x + xy * off.x + zx * off.z);
-    return (pair3x8){vec3x8_scale(factor, diagonal), vec3x8_scale(factor, off)};
-}
-
-LANES_INLINE void apply(const pin_pack *pk, pair3x8 sides[2], vec3x8 impulse)
-{
-    for (uint32_t side = 0; side < 2; side++) {
-        const float sign = side ? 1 : -1;
-        sides[side].low = vec3x8_madd(sides[side].low, sign * pk->inverse_mass[side], impulse);
-        sides[side].high =
-            vec3x8_madd(sides[side].high, sign * pk->inverse_inertia[side], vec3x8_cross(pk->arm[side], impulse));
-    }
-}
-
-LANES_INLINE float8 unless_below(float8 value, float8 size)
-{
-    return float8_select((value > size) | (value < -size), value, float8_all(0));
-}
-
-LANES_INLINE void solve(pin_pack *pk, pair3x8 sides[2], vec3x8 wanted, float8 strength)
-{
-    const vec3x8 rate = vec3x8_sub(vec3x8_add(sides[1].low, vec3x8_cross(sides[1].high, pk->arm[1])),
-                                   vec3x8_add(sides[0].low, vec3x8_cross(sides[0].high, pk->arm[0])));
-    const vec3x8 trial = vec3x8_scale(strength, vec3x8_add_product(pk->impulse, &pk->mass, vec3x8_sub(wanted, rate)));
-    const vec3x8 impulse = {unless_below(trial.x, pk->negligible), unless_below(trial.y, pk->negligible),
-                            unless_below(trial.z, pk->negligible)};
-    apply(pk, sides, vec3x8_sub(impulse, pk->impulse));
-    pk->impulse = impulse;
-}
-
-LANES_INLINE void push(const step *st, pin_pack *pk, pair3x8 sides[2])
-{
-    const vec3x8 opening = vec3x8_scale(float8_all(-JOINT_OPENING / (float)st->of.h), pk->error);
-    const float8 fastest = float8_max(float8_max(float8_max(opening.x, -opening.x), float8_max(opening.y, -opening.y)),
-                                      float8_max(opening.z, -opening.z));
-    const float8 slowed = pk->max_speed / float8_max(fastest, pk->max_speed + 1e-30F);
-    solve(pk, sides, vec3x8_madd(pk->target, slowed, opening), JOINT_SPRING / (JOINT_SPRING + slowed));
-}
-
-/* Follows the bodies through the sub-step in which they have just moved at the velocities in `st->drift`. The warm
- * start holds the impulse's torque on the old arms, so the difference is added. */
-LANES_INLINE void follow(const step *st, pin_pack *pk, pair3x8 sides[2])
-{
-    const float8 h = float8_all((float)st->of.h);
-    for (uint32_t side = 0; side < 2; side++) {
-        const float sign = side ? 1 : -1;
-        const pair3x8 drift = pair3x8_gather(st->drift, pk->body[side]);
-        const vec3x8 angle = vec3x8_scale(h, drift.high), first = vec3x8_cross(angle, pk->arm[side]);
-        const float8 square = vec3x8_dot(angle, angle);
-        const vec3x8 shift =
-            vec3x8_madd(vec3x8_scale(1 - square / 6, first), 0.5F - square / 24, vec3x8_cross(angle, first));
-        pk->arm[side] = vec3x8_add(pk->arm[side], shift);
-        pk->error = vec3x8_madd(pk->error, float8_all(sign), vec3x8_madd(shift, h, drift.low));
-        sides[side].high =
-            vec3x8_madd(sides[side].high, sign * pk->inverse_inertia[side], vec3x8_cross(shift, pk->impulse));
-    }
-}
-
-LANES_INLINE void aim(const step *st, pin_pack *pk)
-{
-    pk->mass = mass_of(pk);
-    pk->target = (vec3x8){0};
-    for (uint32_t side = 0; side < 2; side++) {
-        const vec3x8 spin = vec3x8_gather(st->drift, pk->body[side], 1);
-        pk->target = vec3x8_madd(pk->target, float8_all((side ? -0.5F : 0.5F) * (float)st->of.h),
-                                 vec3x8_cross(spin, vec3x8_cross(spin, pk->arm[side])));
-    }
-}
-
-LANES_INLINE void run_packs(const pin_pass *task, size_t begin, size_t end, pass kind)
-{
-    const step *st = task->st;
-    for (pin_pack *pk = task->packs + begin; pk < task->packs + end; pk++) {
-        pair3x8 sides[2] = {pair3x8_gather(st->velocity, pk->body[0]), pair3x8_gather(st->velocity, pk->body[1])};
-        if (kind == WARM_START) {
-            apply(pk, sides, pk->impulse);
-        } else if (kind == PUSH) {
-            if (task->begins && st->done > 0) {
-                follow(st, pk, sides);
-                pk->total = vec3x8_add(pk->total, pk->impulse);
-            }
-            if (task->begins)
-                aim(st, pk);
-            push(st, pk, sides);
-        } else {
-            solve(pk, sides, pk->target, float8_all(1));
-        }
-        pair3x8_scatter(st->velocity, pk->body[0], pk->moves[0], sides[0]);
-        pair3x8_scatter(st->velocity, pk->body[1], pk->moves[1], sides[1]);
-    }
-}
-
-static void run_range(void *data, size_t begin, size_t end)
-{
-    const pin_pass *task = data;
-    if (task->kind == WARM_START)
-        run_packs(task, begin, end, WARM_START);
-    else if (task->kind == PUSH)
-        run_packs(task, begin, end, PUSH);
-    else
-        run_packs(task, begin, end, RELAX);
-}
-
-void pins_sweep(const step *st, pass kind, bool begins)
-{
-    for (const size_t *start = st->pin_start; start < st->pin_start + st->pin_colour_count; start++)
-        abut_parallel_for(start[1] - start[0], TASK_PACKS, run_range,
-                          &(pin_pass){st, st->pins + start[0], kind, begins});
 }
 
 static void store_range(void *data, size_t begin, size_t end)
 {
     const step *st = data;
-    for (const pin_pack *pk = st->pins + begin; pk < st->pins + end; pk++)
+    const double per_step = 1 / st->of.self->dt, per_substep = 1 / st->of.h;
+    for (size_t p = begin; p < end; p++) {
+        const pin_pack *pk = &st->pins[p];
+        float8 impulses[LANES]; /* the total, and the last */
+        prefetch(st, p, offsetof(abut_rigid_joint, reaction), offsetof(abut_rigid_joint, force));
+        pair3x8_scatter(impulses, every_lane, 0xff,
+                        (pair3x8){vec3x8_add(st->pin_errors[p].total, pk->impulse), pk->impulse});
         for (uint32_t lane = 0; lane < pk->lanes; lane++) {
-            abut_rigid_joint *of = pk->joints[lane]->of;
-            const abut_vec3 impulse = lane_of(&pk->impulse, lane), force = abut_scale(1 / st->of.h, impulse);
-            of->reaction = abut_madd(of->reaction, 1 / st->of.self->dt, abut_add(lane_of(&pk->total, lane), impulse));
+            abut_rigid_joint *of = joint_in(st, pk, lane)->of;
+            const abut_vec3 force = abut_scale(per_substep, float8_vec(impulses[lane], 1));
+            of->reaction = abut_madd(of->reaction, per_step, float8_vec(impulses[lane], 0));
             memcpy(of->force, &force, sizeof force);
         }
+        if (pk->angular)
+            store_angular(st, pk);
+    }
 }
 
 void pins_store(step *st)
 {
-    abut_parallel_for(st->pin_count, TASK_PACKS, store_range, st);
+    abut_parallel_for(st->pin_count, TASK_PINS, store_range, st);
 }

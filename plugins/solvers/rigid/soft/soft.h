@@ -74,6 +74,7 @@ typedef struct body_delta {
 
 typedef struct soft_joint soft_joint;
 typedef struct pin_pack pin_pack;
+typedef struct pin_error pin_error;
 
 /* The soft-contact solver's state for one span, all in scratch memory. */
 typedef struct step {
@@ -95,10 +96,19 @@ typedef struct step {
     size_t *colour_start;       /* in `packs` */
     size_t colour_count;
 
-    /* Plain pins, in packs, and all other joints; both colour by colour. */
+    /* For each body, if there are joints. */
+    abut_quat *orientation; /* at the start of the span */
+    bool *projected;        /* a constraint takes some of its freedom, but not all */
+    float8 *drift;          /* the velocity at which it last moved; NULL without pin packs */
+    bool *linked;           /* it is in a pin pack, and not alike in all directions; NULL if no body is */
+    abut_vec3 *gyroscopic;  /* rad/s^2, if it is `linked` */
+
+    /* Pinned joints, in packs, and all other joints; both colour by colour. */
+    uint32_t *pin_order;
     pin_pack *pins;
+    pin_error *pin_errors;
+    bool all_plain;
     size_t *pin_start, pin_count, pin_colour_count;
-    float8 *drift; /* for each body, the velocity at which it last moved; NULL without pins */
     soft_joint *joints;
     abut_buckets joint_colours;
     size_t joint_count, joint_colour_count;
@@ -140,9 +150,9 @@ void soft_joints_sweep(const step *st, pass kind);
 void soft_joints_record(const step *st, double h);
 
 /* pins.c */
-/* Whether a joint is a pin alone, which cannot break, between bodies that are alike in all directions. */
-bool is_plain_pin(const span *of, const joint *jt);
+bool fits_pin_pack(const step *st, const joint *jt);
 void pins_make(step *st, const uint32_t *chosen, size_t count);
-/* `begins` marks the first pass of a sub-step. */
-void pins_sweep(const step *st, pass kind, bool begins);
 void pins_store(step *st);
+
+/* pin_sweep.c: `begins` marks the first pass of a sub-step. */
+void pins_sweep(const step *st, pass kind, bool begins);

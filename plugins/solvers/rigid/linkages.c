@@ -1,0 +1,94 @@
+/* Finds what stays the same about the joints from step to step. A linkage is a set of bodies that joints connect. */
+#include "joints.h"
+
+/* A linkage is even if it weighs at most this many times its lightest body. Gauss-Seidel then passes loads through it
+ * well enough. */
+#define MAX_BURDEN 256
+/* Single precision serves for a body whose inertia about its anchor is at most about this many times its least. */
+#define MAX_CONDITION 3e4
+
+static double mass_of(const solver *self, uint32_t id)
+{
+    const body *rb = &self->bodies.at[id];
+    return id != 0 && rb->state->mass ? rb->state->mass[rb->index] : 0;
+}
+
+static bool suits_single_precision(const solver *self, uint32_t id, double arm)
+{
+    const body *rb = &self->bodies.at[id];
+    if (mass_of(self, id) == 0)
+        return true;
+    if (!rb->state->rigid)
+        return false;
+    const abut_mat3 inertia = rb->state->inertia[rb->index], inverse = abut_mat_inverse(inertia);
+    const double condition = (mass_of(self, id) * arm * arm + inertia.x.x + inertia.y.y + inertia.z.z) *
+                             (inverse.x.x + inverse.y.y + inverse.z.z);
+    return condition > 0 && condition < MAX_CONDITION;
+}
+
+static bool is_on_relative_spin(const abut_joint_row *row)
+{
+    return abut_square(row->linear[0]) + abut_square(row->linear[1]) == 0 &&
+           abut_square(abut_add(row->angular[0], row->angular[1])) == 0;
+}
+
+static void measure_joint(const solver *self, joint *jt)
+{
+    abut_motion poses[ABUT_JOINT_BODIES];
+    abut_joint_row rows[ABUT_JOINT_ROWS];
+    jt->row_count = (uint8_t)joint_evaluate_now(jt, poses, rows);
+    jt->bare = kind_of(jt)->pinned && jt->row_count == PIN_ROWS;
+    jt->packable = kind_of(jt)->pinned && jt->body_count == 2 && jt->body[0] != jt->body[1];
+    jt->locks = 0;
+    for (uint32_t r = PIN_ROWS; r < jt->row_count; r++) {
+        jt->packable &= is_on_relative_spin(&rows[r]);
+        if (is_lock(&rows[r].row) && jt->locks < MAX_LOCKS)
+            jt->locks++;
+    }
+    jt->plain = jt->bare;
+    for (uint32_t b = 0; b < 2; b++) {
+        jt->arm[b] = (float)abut_length(jt->of->local[b]);
+        jt->plain &= self->bodies.at[jt->body[b]].round;
+        jt->packable &= suits_single_precision(self, jt->body[b], (double)jt->arm[b]);
+    }
+}
+
+/* One of a joint's bodies that has a mass, or else 0. */
+static uint32_t massive_body(const solver *self, const joint *jt)
+{
+    uint32_t id = 0;
+    for (uint32_t b = 0; b < jt->body_count; b++)
+        id = mass_of(self, jt->body[b]) > 0 ? jt->body[b] : id;
+    return id;
+}
+
+static void weigh_linkages(const solver *self)
+{
+    const size_t mark = abut_scratch_mark(), count = self->bodies.count;
+    uint32_t *sets = abut_sets_make(count);
+    for (const joint *jt = self->joints.at; jt < self->joints.at + self->joints.count; jt++)
+        for (uint32_t b = 0; b < jt->body_count; b++)
+            if (mass_of(self, jt->body[b]) > 0)
+                abut_sets_join(sets, jt->body[b], massive_body(self, jt));
+    double *total = ABUT_SCRATCH_ZEROED(double, count), *lightest = ABUT_SCRATCH_ZEROED(double, count);
+    for (uint32_t id = 1; id < count; id++) {
+        const uint32_t set = abut_sets_find(sets, id);
+        lightest[set] = total[set] > 0 ? abut_min(lightest[set], mass_of(self, id)) : mass_of(self, id);
+        total[set] += mass_of(self, id);
+    }
+    for (joint *jt = self->joints.at; jt < self->joints.at + self->joints.count; jt++) {
+        const uint32_t set = abut_sets_find(sets, massive_body(self, jt));
+        jt->even = total[set] <= MAX_BURDEN * lightest[set];
+    }
+    abut_scratch_release(mark);
+}
+
+void linkages_measure(solver *self)
+{
+    if (self->joints_measured || self->joints.count == 0)
+        return;
+    for (joint *jt = self->joints.at; jt < self->joints.at + self->joints.count; jt++)
+        measure_joint(self, jt);
+    weigh_linkages(self);
+    self->joints_measured = true;
+}
