@@ -27,7 +27,11 @@ static inline double twist_of(abut_quat q, abut_vec3 axis)
 /* Writes and returns a hard row on the relative spin about an axis. */
 static inline abut_joint_row *set_row_about(abut_joint_row *row, double error, abut_vec3 axis)
 {
-    *row = abut_joint_row_about(error, axis);
+    static const abut_joint_row blank = {{.stiffness = HUGE_VAL, .low = -HUGE_VAL, .high = HUGE_VAL, .relaxation = 1}};
+    *row = blank;
+    row->row.error = error;
+    row->angular[0] = abut_neg(axis);
+    row->angular[1] = axis;
     return row;
 }
 

@@ -101,9 +101,18 @@ static inline double implicit_part(double stiffness, double inverse_mass, double
 }
 
 /* Whether a row is hard and unbounded. */
-static inline bool is_lock(const abut_row *row)
+static inline bool is_lock(double stiffness, double low, double high)
 {
-    return row->stiffness == HUGE_VAL && row->low == -HUGE_VAL && row->high == HUGE_VAL;
+    return stiffness == HUGE_VAL && low == -HUGE_VAL && high == HUGE_VAL;
+}
+
+/* A body's mean inverse inertia about the axes across a lever arm. */
+static inline double inverse_across(abut_mat3 inverse, bool round, abut_vec3 arm)
+{
+    if (round)
+        return abut_max(inverse.x.x, abut_max(inverse.y.y, inverse.z.z));
+    const abut_vec3 along = abut_unit(arm);
+    return (inverse.x.x + inverse.y.y + inverse.z.z - abut_dot(along, abut_apply(inverse, along))) / 2;
 }
 
 /* Whether a row is hard, and has an error that its bounds let it correct. */

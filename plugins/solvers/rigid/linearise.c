@@ -157,14 +157,11 @@ bool joint_breaks(const joint *jt, abut_vec3 force)
     return true;
 }
 
-/* A body's mean inverse inertia about the axes across a lever arm. */
-static double inverse_across(const body *rb, const abut_vec3 *local)
+static double across_of(const joint *jt, const body *rb, uint32_t side)
 {
-    const abut_mat3 inverse = body_inverse(rb, 1);
-    if (rb->round)
-        return abut_max(inverse.x.x, abut_max(inverse.y.y, inverse.z.z));
-    const abut_vec3 along = abut_unit(abut_rotate(body_orientation(rb), *local));
-    return (inverse.x.x + inverse.y.y + inverse.z.z - abut_dot(along, abut_apply(inverse, along))) / 2;
+    if (!rb->state->rigid || !abut_state_is_projected(rb->state, rb->state->count + rb->index))
+        return (double)jt->across[side];
+    return inverse_across(body_inverse(rb, 1), rb->round, abut_rotate(body_orientation(rb), jt->of->local[side]));
 }
 
 /* A link has a joint at each end, which doubles its stiffness. And a sub-step should turn it by half a radian at most.
@@ -175,8 +172,8 @@ double joint_square_frequency(const joint *jt, const body *bodies, double pull, 
     for (uint32_t b = 0; b < 2; b++) {
         const body *rb = &bodies[jt->body[b]];
         if (rb->moves)
-            square = abut_max(square, 2 * pull * (double)jt->arm[b] * inverse_across(rb, &jt->of->local[b]) +
-                                          4 * stiffness / rb->state->mass[rb->index] + 4 * abut_square(body_spin(rb)));
+            square = abut_max(square, 2 * pull * (double)jt->arm[b] * across_of(jt, rb, b) +
+                                          (stiffness > 0 ? 4 * stiffness / rb->state->mass[rb->index] : 0) + 4 * abut_square(body_spin(rb)));
     }
     return square;
 }

@@ -13,17 +13,24 @@ static double mass_of(const solver *self, uint32_t id)
     return id != 0 && rb->state->mass ? rb->state->mass[rb->index] : 0;
 }
 
-static bool suits_single_precision(const solver *self, uint32_t id, double arm)
+/* Sets what follows from the inertia of one side. */
+static void measure_side(const solver *self, joint *jt, uint32_t side)
 {
-    const body *rb = &self->bodies.at[id];
-    if (mass_of(self, id) == 0)
-        return true;
-    if (!rb->state->rigid)
-        return false;
-    const abut_mat3 inertia = rb->state->inertia[rb->index], inverse = abut_mat_inverse(inertia);
-    const double condition = (mass_of(self, id) * arm * arm + inertia.x.x + inertia.y.y + inertia.z.z) *
-                             (inverse.x.x + inverse.y.y + inverse.z.z);
-    return condition > 0 && condition < MAX_CONDITION;
+    const body *rb = &self->bodies.at[jt->body[side]];
+    const double mass = mass_of(self, rb->id), arm = abut_length(jt->of->local[side]);
+    jt->arm[side] = (float)arm;
+    jt->across[side] = 0;
+    jt->plain &= rb->round;
+    jt->packable &= mass == 0 || rb->state->rigid;
+    if (mass == 0 || !rb->state->rigid)
+        return;
+    const abut_mat3 inertia = rb->state->inertia[rb->index];
+    const double sum = inertia.x.x + inertia.y.y + inertia.z.z;
+    const abut_mat3 inverse = abut_mat_invert_symmetric(inertia, 1e-12 * sum);
+    const double mobility = inverse.x.x + inverse.y.y + inverse.z.z;
+    jt->across[side] = (float)inverse_across(inverse, rb->round, jt->of->local[side]);
+    jt->mobility += (float)mobility;
+    jt->packable &= abut_dot(inertia.x, abut_cross(inertia.y, inertia.z)) > 1e-12 * sum * sum * sum && (mass * arm * arm + sum) * mobility < MAX_CONDITION;
 }
 
 static bool is_on_relative_spin(const abut_joint_row *row)
@@ -42,15 +49,13 @@ static void measure_joint(const solver *self, joint *jt)
     jt->locks = 0;
     for (uint32_t r = PIN_ROWS; r < jt->row_count; r++) {
         jt->packable &= is_on_relative_spin(&rows[r]);
-        if (is_lock(&rows[r].row) && jt->locks < MAX_LOCKS)
+        if (is_lock(rows[r].row.stiffness, rows[r].row.low, rows[r].row.high) && jt->locks < MAX_LOCKS)
             jt->locks++;
     }
     jt->plain = jt->bare;
-    for (uint32_t b = 0; b < 2; b++) {
-        jt->arm[b] = (float)abut_length(jt->of->local[b]);
-        jt->plain &= self->bodies.at[jt->body[b]].round;
-        jt->packable &= suits_single_precision(self, jt->body[b], (double)jt->arm[b]);
-    }
+    jt->mobility = 0;
+    for (uint32_t side = 0; side < 2; side++)
+        measure_side(self, jt, side);
 }
 
 /* One of a joint's bodies that has a mass, or else 0. */
@@ -87,8 +92,13 @@ void linkages_measure(solver *self)
 {
     if (self->joints_measured || self->joints.count == 0)
         return;
-    for (joint *jt = self->joints.at; jt < self->joints.at + self->joints.count; jt++)
+    uint32_t rows = 0;
+    for (joint *jt = self->joints.at; jt < self->joints.at + self->joints.count; jt++) {
         measure_joint(self, jt);
+        jt->first_row = rows;
+        rows += jt->packable ? (uint32_t)jt->row_count - PIN_ROWS : 0;
+    }
+    ABUT_RESERVE(self->spin_rows, rows);
     weigh_linkages(self);
     self->joints_measured = true;
 }

@@ -83,15 +83,23 @@ typedef struct joint {
     /* Copies, so that planning need not visit `of`. */
     uint8_t body_count, row_count;
     uint8_t locks; /* its hard, unbounded rows beside a pin */
-    bool bare;     /* it is a pin, with no other rows */
-    bool plain;    /* it is bare, and its bodies are alike in all directions */
-    bool packable; /* it is a pin whose other rows are angular: see soft/pins.h */
-    bool even;     /* no body of its linkage is very light beside the whole */
+    bool bare : 1;     /* it is a pin, with no other rows */
+    bool plain : 1;    /* it is bare, and its bodies are alike in all directions */
+    bool packable : 1; /* it is a pin whose other rows are angular: see soft/pins.h */
+    bool even : 1;     /* no body of its linkage is very light beside the whole */
     float arm[2]; /* m: from each body's centre to its anchor */
     float load;   /* N: its reaction in the step before */
+    float across[2]; /* 1/(kg m^2): each body's mean inverse inertia about the axes across its arm */
+    float mobility;  /* 1/(kg m^2): a bound on the sum of their inverse inertias about any axis */
+    uint32_t first_row; /* in the solver's `spin_rows`, if it is packable */
 } joint;
 
 typedef ABUT_ARRAY(joint) joint_list;
+
+/* A row on the relative spin of a joint's bodies. The fields after the axis are those of an abut_row. */
+typedef struct spin_row {
+    float axis[3], error, speed, stiffness, damping, low, high;
+} spin_row;
 
 static inline const abut_joint_kind *kind_of(const joint *jt)
 {
@@ -138,6 +146,7 @@ typedef struct solver {
     abut_components joint_lists;
     joint_list joints;
     bool joints_measured;
+    ABUT_ARRAY(spin_row) spin_rows; /* of the packable joints, at the start of their spans */
     uint32_t *first_at_slot; /* for the first slot of each root state, its first body */
     uint32_t *first_body; /* for each model, the first body of its root state; 0 if that is outside the system */
 

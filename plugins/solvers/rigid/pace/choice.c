@@ -28,10 +28,17 @@ enum { PASS_BUDGET = 4096, MAX_PASSES = 8, CONTINUOUS_PASSES = 4 };
 /* In radians: how far the fastest vibration of the springs may go in a sub-step. */
 #define SPRING_PHASE 0.5
 
+/* Whether the island holds even linkages alone, in a scene of many joints. */
+static bool is_in_jointed_crowd(const solver *self, const island *isl)
+{
+    return isl->joint_count > 0 && self->joints.count > MANY_JOINTS && joints_are_even(self, isl);
+}
+
 static tolerances tolerances_of(const solver *self, const island *isl)
 {
     /* In a large scene, many small islands may be colliding at once. */
-    const double count = (double)isl->body_count, crowd = abut_max(count, (double)self->mover_count / FEW_BODIES);
+    const double count = abut_max((double)isl->body_count, is_in_jointed_crowd(self, isl) ? (double)self->joints.count : 0);
+    const double crowd = abut_max(count, (double)self->mover_count / FEW_BODIES);
     const double slack = abut_max(1, count / FEW_BODIES),
                  travel = abut_min(0.15 * sqrt(abut_max(1, crowd / FEW_BODIES)), self->continuous ? 0.3 : 1.5);
     return (tolerances){
@@ -67,7 +74,7 @@ static bool suits_newton(const event *ev, const island *isl, const survey *stats
  * island unless it is a large heap or a net. */
 static bool joints_suit_newton(const event *ev, const island *isl, bool hard)
 {
-    if (ev->self->joints.count > MANY_JOINTS && joints_are_even(ev->self, isl))
+    if (is_in_jointed_crowd(ev->self, isl))
         return false;
     const double budget = JOINTED_PRODUCTS + PRODUCTS_FOR_A_JOINT * (double)isl->joint_count;
     return isl->body_count <= MAX_NEWTON_BODIES &&
@@ -211,7 +218,7 @@ plan pace_choose(const event *ev, island *isl)
         longest = abut_min(longest, MAX_SUBSTEPS * self->spring_substep);
     }
     if (isl->joint_count > 0)
-        longest = abut_min(longest, limit_by_drives(self, isl, &tol));
+        longest = abut_min(longest, survey_joints(self, isl, &tol));
     if (isl->manifold_count > 0)
         longest = plan_contacts(ev, isl, &tol, longest, &how);
     else if (isl->joint_count > 0 && joints_suit_newton(ev, isl, false))

@@ -7,7 +7,7 @@
 #define MAX_TURN 0.25
 
 /* The time in which a motor or a servo could move its coordinate by `allowed` beyond where it is heading. */
-static double time_of_drive(const solver *self, const joint *jt, const abut_joint_row *drive, double rate,
+static double time_of_drive(const solver *self, const joint *jt, const abut_motion *poses, const abut_joint_row *drive,
                             double allowed)
 {
     const abut_row *row = &drive->row;
@@ -15,31 +15,52 @@ static double time_of_drive(const solver *self, const joint *jt, const abut_join
     if (servo ? fabs(row->error) < allowed : row->speed == 0)
         return HUGE_VAL;
     const double force = abut_min(abut_max(-row->low, row->high), servo ? row->stiffness * fabs(row->error) : HUGE_VAL);
+    if (jt->packable && force * (double)jt->mobility * abut_square(drive->angular[1]) * self->dt * self->dt < 2 * allowed)
+        return HUGE_VAL;
     return abut_max(sqrt(2 * allowed / (force * row_inverse_mass(jt, self->bodies.at, drive) + 1e-290)),
-                    servo ? 0 : allowed / (fabs(row->speed - rate) + 1e-290));
+                    servo ? 0 : allowed / (fabs(row->speed - abut_joint_row_rate(drive, poses, jt->body_count)) + 1e-290));
 }
 
-double limit_by_drives(const solver *self, const island *isl, const tolerances *tol)
+static spin_row spin_row_of(const abut_joint_row *from)
 {
+    const abut_vec3 axis = from->angular[1];
+    const abut_row *row = &from->row;
+    return (spin_row){{(float)axis.x, (float)axis.y, (float)axis.z}, (float)row->error, (float)row->speed,
+                      (float)row->stiffness, (float)row->damping, (float)row->low, (float)row->high};
+}
+
+/* Evaluates a joint's own rows. A body may move by `travel`, and none is further than `reach` from the first. */
+static double survey_joint(const solver *self, const joint *jt, double travel, double reach)
+{
+    abut_motion poses[ABUT_JOINT_BODIES];
+    abut_joint_row rows[ABUT_JOINT_ROWS];
+    for (uint32_t b = 0; b < jt->body_count; b++)
+        poses[b] = abut_joint_pose(jt->of, b);
+    const double angle = travel / (reach + (double)jt->arm[1] + 1e-290);
+    double longest = HUGE_VAL;
+    for (uint32_t r = kind_of(jt)->evaluate(jt->component->self, jt->index, poses, rows); r-- > 0;) {
+        if (jt->packable)
+            self->spin_rows.at[jt->first_row + r] = spin_row_of(&rows[r]);
+        if (travel < HUGE_VAL)
+            longest = abut_min(longest, time_of_drive(self, jt, poses, &rows[r], abut_square(rows[r].linear[1]) > 0 ? travel : angle));
+    }
+    return longest;
+}
+
+double survey_joints(const solver *self, const island *isl, const tolerances *tol)
+{
+    const uint32_t *j = isl->joints, *end = j + isl->joint_count;
+    while (j < end && self->joints.at[*j].bare)
+        j++;
     double length = HUGE_VAL, reach = 0, longest = HUGE_VAL;
-    for (const uint32_t *b = isl->bodies; b < isl->bodies + isl->body_count; b++) {
+    for (const uint32_t *b = isl->bodies; j < end && b < isl->bodies + isl->body_count; b++) {
         length = abut_min(length, (double)self->size[*b].length);
         reach = abut_max(reach, abut_distance(self->motions[*b].x, self->motions[*isl->bodies].x) +
                                     (double)self->size[*b].swing);
     }
-    for (const uint32_t *j = isl->joints; j < isl->joints + isl->joint_count && length < HUGE_VAL; j++) {
-        const joint *jt = &self->joints.at[*j];
-        if (jt->bare)
-            continue;
-        abut_motion poses[ABUT_JOINT_BODIES];
-        abut_joint_row rows[ABUT_JOINT_ROWS];
-        const double lever = reach + (double)jt->arm[1];
-        for (uint32_t r = joint_evaluate_now(jt, poses, rows); r-- > 0;) {
-            const double allowed = tol->travel * length / (abut_square(rows[r].linear[1]) > 0 ? 1 : lever + 1e-290);
-            longest = abut_min(longest, time_of_drive(self, jt, &rows[r],
-                                                      abut_joint_row_rate(&rows[r], poses, jt->body_count), allowed));
-        }
-    }
+    for (; j < end; j++)
+        if (!self->joints.at[*j].bare)
+            longest = abut_min(longest, survey_joint(self, &self->joints.at[*j], tol->travel * length, reach));
     return longest;
 }
 

@@ -103,7 +103,7 @@ LANES_INLINE vec3x8 solve_angular(angular_part *part, vec3x8 spin, pass kind)
     vec3x8 torque = {0};
     for (angular_row *row = part->rows + part->locks; row < part->rows + part->count; row++) {
         const float8 trial = row->impulse + row->mass * shortfall(row, spin, kind);
-        const float8 impulse = -float8_max(-float8_max(kind == PUSH ? row->strength * trial : trial, row->low), -row->high);
+        const float8 impulse = float8_clamp(kind == PUSH ? row->strength * trial : trial, row->low, row->high);
         spin = vec3x8_madd(spin, impulse - row->impulse, row->response);
         torque = vec3x8_madd(torque, impulse - row->impulse, row->axis);
         row->impulse = impulse;

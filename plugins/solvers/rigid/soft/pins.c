@@ -32,53 +32,54 @@ static void prefetch(const step *st, size_t p, size_t field, size_t other)
     }
 }
 
-static void set_angular_row(const step *st, const joint *jt, const abut_joint_row *from, uint32_t number, uint32_t lane,
-                            angular_row *to)
+/* Until finish_row, `gain` holds the stiffness, and `compliance` the damping. */
+static void set_lane(angular_row *to, uint32_t lane, const spin_row *from, uint32_t number, double force)
 {
-    const double h = st->of.h;
-    const abut_row *given = &from->row;
-    const abut_vec3 axis = from->angular[1];
     to->number[lane] = (uint8_t)number;
-    to->axis.x[lane] = (float)axis.x;
-    to->axis.y[lane] = (float)axis.y;
-    to->axis.z[lane] = (float)axis.z;
-    to->low[lane] = (float)(h * given->low);
-    to->high[lane] = (float)(h * given->high);
-    to->impulse[lane] = (float)(h * abut_clamp(jt->of->force[number], given->low, given->high));
-    to->error[lane] = (float)given->error;
-    to->speed[lane] = (float)given->speed;
-    to->hard[lane] = given->stiffness == HUGE_VAL ? -1 : 0;
-    if (given->stiffness == HUGE_VAL || given->damping == HUGE_VAL)
-        return;
-    const float8 sum = st->inverse_inertia[jt->body[0]] + st->inverse_inertia[jt->body[1]];
-    const double inverse_mass =
-        abut_dot(abut_times(axis, axis), float8_vec(sum, 0)) +
-        2 * abut_dot(abut_times(axis, abut_vec(axis.y, axis.z, axis.x)), float8_vec(sum, 1));
-    const double compliance =
-        1 / (h * (h * given->stiffness * implicit_part(given->stiffness, inverse_mass, h) + given->damping));
-    to->compliance[lane] = (float)abut_min(compliance, 1e37);
-    to->gain[lane] = (float)(given->stiffness * h * compliance);
+    to->axis.x[lane] = from->axis[0];
+    to->axis.y[lane] = from->axis[1];
+    to->axis.z[lane] = from->axis[2];
+    to->impulse[lane] = (float)force;
+    to->low[lane] = from->low;
+    to->high[lane] = from->high;
+    to->error[lane] = from->error;
+    to->speed[lane] = from->speed;
+    to->gain[lane] = from->stiffness;
+    to->compliance[lane] = from->damping;
+}
+
+/* Turns forces into impulses, and a spring and a damper into a compliance, as joint_linearise does. */
+static void finish_row(const angular_part *part, angular_row *row, float h)
+{
+    const float8 stiffness = row->gain, damping = row->compliance, none = {0};
+    const vec3x8 response = vec3x8_add_product(vec3x8_add_product((vec3x8){0}, &part->inverse_inertia[0], row->axis),
+                                               &part->inverse_inertia[1], row->axis);
+    row->hard = stiffness == INFINITY;
+    const float8 spring = float8_select(row->hard, none, h * stiffness),
+                 implicit = float8_max(1 - 1 / float8_max(spring * vec3x8_dot(row->axis, response) * h, float8_all(1)),
+                                       float8_all((float)MIN_IMPLICIT));
+    row->compliance = float8_select(row->hard, none, 1 / float8_max(h * (implicit * spring + damping), float8_all(1e-35F)));
+    row->gain = spring * row->compliance;
+    row->impulse = h * float8_clamp(row->impulse, row->low, row->high);
+    row->low *= h;
+    row->high *= h;
 }
 
 /* Writes a joint's rows that act, with its locks first. */
 static void read_angular_rows(const step *st, const joint *jt, uint32_t lane, angular_part *part)
 {
-    abut_motion poses[2];
-    abut_joint_row rows[ABUT_JOINT_ROWS];
-    for (uint32_t side = 0; side < 2; side++)
-        poses[side] = abut_joint_pose(jt->of, side);
-    kind_of(jt)->evaluate(jt->component->self, jt->index, poses, rows + PIN_ROWS);
+    const spin_row *given = &st->of.self->spin_rows.at[jt->first_row];
     uint32_t locks = 0, others = 0;
-    for (uint32_t r = PIN_ROWS; r < jt->row_count; r++) {
-        const abut_row *given = &rows[r].row;
+    for (uint32_t r = PIN_ROWS; r < jt->row_count; r++, given++) {
         if (given->stiffness == 0 && given->damping == 0) {
             jt->of->force[r] = 0;
             continue;
         }
-        const uint32_t place = is_lock(given) && locks < part->locks ? locks++ : part->locks + others++;
-        for (; part->count <= place; part->count++)
-            memset(&part->rows[part->count], 0, sizeof *part->rows);
-        set_angular_row(st, jt, &rows[r], r, lane, &part->rows[place]);
+        const bool lock = locks < part->locks && is_lock((double)given->stiffness, (double)given->low, (double)given->high);
+        const uint32_t place = lock ? locks++ : part->locks + others++;
+        if (place == part->count)
+            part->rows[part->count++] = (angular_row){0};
+        set_lane(&part->rows[place], lane, given, r, jt->of->force[r]);
     }
 }
 
@@ -126,6 +127,8 @@ static void fill_pack(const step *st, pin_pack *pk, pin_error *rest)
         if (pk->angular)
             pk->angular->inverse_inertia[side] = pair3x8_gather(st->inverse_inertia, pk->body[side]);
     }
+    for (uint32_t r = 0; pk->angular && r < pk->angular->count; r++)
+        finish_row(pk->angular, &pk->angular->rows[r], (float)st->of.h);
     const float8 negligible =
         (float)(NEGLIGIBLE / st->of.h) * reach * float8_inverse(pk->inverse_mass[0] + pk->inverse_mass[1]);
     pk->negligible = negligible[0];

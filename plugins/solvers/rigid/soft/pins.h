@@ -66,6 +66,11 @@ struct pin_error {
     vec3x8 total;     /* N s, summed over earlier sub-steps */
 };
 
+LANES_INLINE float8 float8_clamp(float8 value, float8 low, float8 high)
+{
+    return -float8_max(-float8_max(value, low), -high);
+}
+
 /* The sum of the rows' impulses along their axes. */
 LANES_INLINE vec3x8 torque_of(const angular_part *part)
 {
