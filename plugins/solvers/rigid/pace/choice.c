@@ -14,6 +14,11 @@ enum { JOINTED_PRODUCTS = 4000, PRODUCTS_FOR_A_JOINT = 20 };
 /* In a scene with more joints than this, it leaves even linkages to soft joints. */
 enum { MANY_JOINTS = 512 };
 
+/* A body is much heavier than another from this ratio on. In such a crowd it is higher, since the trunk of nearly any
+ * linkage is several times as heavy as its limbs. */
+#define MUCH_HEAVIER 4.0
+#define MUCH_HEAVIER_LINK 16.0
+
 /* Newton's method takes about this many times as many steps on a heap that churns, where friction keeps changing. */
 #define CHURNING_COST 8.0
 
@@ -37,7 +42,8 @@ static bool is_in_jointed_crowd(const solver *self, const island *isl)
 static tolerances tolerances_of(const solver *self, const island *isl)
 {
     /* In a large scene, many small islands may be colliding at once. */
-    const double count = abut_max((double)isl->body_count, is_in_jointed_crowd(self, isl) ? (double)self->joints.count : 0);
+    const bool jointed = is_in_jointed_crowd(self, isl);
+    const double count = abut_max((double)isl->body_count, jointed ? (double)self->joints.count : 0);
     const double crowd = abut_max(count, (double)self->mover_count / FEW_BODIES);
     const double slack = abut_max(1, count / FEW_BODIES),
                  travel = abut_min(0.15 * sqrt(abut_max(1, crowd / FEW_BODIES)), self->continuous ? 0.3 : 1.5);
@@ -47,6 +53,7 @@ static tolerances tolerances_of(const solver *self, const island *isl)
         .sinking = abut_min(0.002 * slack, 0.006),
         .impact_depth = travel / 4,
         .slack = slack,
+        .heavier = jointed ? MUCH_HEAVIER_LINK : MUCH_HEAVIER,
         .passes = (uint32_t)abut_clamp(PASS_BUDGET / count, self->continuous ? CONTINUOUS_PASSES : 1, MAX_PASSES)};
 }
 

@@ -106,7 +106,7 @@ double soft_joint_substep(const solver *self, const island *isl, const tolerance
             continue;
         square = abut_max(square, SINKING * load / (lightest * length) / tol->sinking);
         /* A heavy body may jerk a light link, which must then take all of its energy. */
-        if (heaviest > MUCH_HEAVIER * lightest)
+        if (heaviest > tol->heavier * lightest)
             square = abut_max(square, heaviest / lightest * speed / pow(HEAVY_IMPACT * length, 2));
     }
     return 1 / sqrt(square + 1e-290);

@@ -12,8 +12,6 @@
 #define SINKING 1.6
 /* The fraction of its thickness by which a heavy body's impact may press a light one in. */
 #define HEAVY_IMPACT 0.04
-/* A body is much heavier than another from this ratio on. */
-#define MUCH_HEAVIER 4.0
 
 /* An island's error tolerances. The first two are fractions of a pair's length, and the next two of its thickness. */
 typedef struct tolerances {
@@ -22,6 +20,7 @@ typedef struct tolerances {
     double sinking;      /* the penetration of a soft contact under its load */
     double impact_depth; /* how far an impact may close a soft contact in a sub-step */
     double slack;        /* the sub-steps for which a rolling contact may keep its lever arms */
+    double heavier;      /* the ratio of masses from which one body may drive another hard against a third */
     uint32_t passes;     /* Gauss-Seidel passes over soft contacts during an impact */
 } tolerances;
 

@@ -80,11 +80,11 @@ static bool is_calm(const solver *self, uint32_t id)
 }
 
 /* A heavy body may drive a light one against something else, whose contact must then take all of its energy. */
-static double energy_towards(const solver *self, const pair_info *pair)
+static double energy_towards(const solver *self, const pair_info *pair, const tolerances *tol)
 {
     const double masses[2] = {self->mass[pair->of->body[0]], self->mass[pair->of->body[1]]};
     const uint32_t heavier = masses[1] > masses[0];
-    if (masses[heavier] == HUGE_VAL || masses[heavier] < MUCH_HEAVIER * masses[1 - heavier])
+    if (masses[heavier] == HUGE_VAL || masses[heavier] < tol->heavier * masses[1 - heavier])
         return 0;
     const abut_contact *first = pair->of->contacts;
     const double speed = (heavier ? -1 : 1) * abut_dot(velocity_at(pair->motion[heavier], first->on_a), first->normal);
@@ -122,7 +122,7 @@ double limit_by_speeds(const event *ev, const island *isl, const tolerances *tol
             continue;
         stats->impacts += closing * self->dt > pair.thickness && pair.gap <= tol->impact * pair.length;
         stats->closing = closing > stats->closing * pair.thickness ? closing / pair.thickness : stats->closing;
-        stats->energy = abut_max(stats->energy, energy_towards(self, &pair));
+        stats->energy = abut_max(stats->energy, energy_towards(self, &pair, tol));
         for (uint32_t side = 0; side < 2; side++)
             if (!is_calm(self, pair.of->body[side]))
                 self->place[pair.of->body[side]] = ENGAGED;
