@@ -69,6 +69,7 @@ modules_rigid_la_SOURCES = \
 	plugins/solvers/rigid/schedule.c \
 	plugins/solvers/rigid/sleep.c \
 	plugins/solvers/rigid/soft/colour.c \
+	plugins/solvers/rigid/soft/gyroscopic.c \
 	plugins/solvers/rigid/soft/joints.c \
 	plugins/solvers/rigid/soft/motion.c \
 	plugins/solvers/rigid/soft/packs.c \

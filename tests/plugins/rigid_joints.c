@@ -151,6 +151,18 @@ TEST(a_ball_joint_keeps_within_its_cone_and_its_twist)
 }
 END_TEST
 
+TEST(a_ball_joint_has_a_spring_a_damper_and_friction)
+{
+    abut_scene *scene = load_rigid(ROD, "<SphericalJoint object2='@A' anchor='0 0 0' stiffness='1000' damping='20'/>");
+    run(scene, 100);
+    expect_near(state_of(scene, "A")->x[0].z, -0.5 * 0.4 * G * 0.5 / 1000, 1e-6);
+    scene = load_rigid(WHEEL, "<SphericalJoint object2='@A' friction='1' damping='0.5'/>");
+    state_of(scene, "A")->v[1].z = 10;
+    run(scene, 100);
+    expect_vector(state_of(scene, "A")->v[1], abut_vec(0, 0, 12 * exp(-1) - 2), 0.01);
+}
+END_TEST
+
 TEST(a_rod_keeps_its_length_and_a_rope_goes_slack)
 {
     const char *bob = "<Node name='A'><MechanicalObject position='1 0 0'/><UniformMass totalMass='2'/></Node>";
@@ -324,6 +336,101 @@ LOOP_TEST(a_large_net_swings_as_a_small_one_of_its_length_does, 2)
     abut_scene *again = load_net(N, _i ? "breakForce='1e9'" : "");
     run(again, 150);
     expect(memcmp(state_of(net, "N")->x, state_of(again, "N")->x, sizeof(abut_vec3) * N * N) == 0);
+}
+END_TEST
+
+/* So many joints that even linkages beside them are solved in packs, by Gauss-Seidel. */
+static const char *crowd(void)
+{
+    const char *positions = "", *indices = "";
+    for (int k = 0; k < 520; k++) {
+        positions = text("%s %d 1000 0 0 0 0 1", positions, k);
+        indices = text("%s %d", indices, k);
+    }
+    return text("<Node name='Crowd'><MechanicalObject template='Rigid3d' position='%s'/>"
+                "<UniformMass vertexMass='1'/><SphericalJoint index2='%s'/></Node>",
+                positions, indices);
+}
+
+/* Three slabs of this size in a row, which swing and tumble. */
+static const char *linkage(double size, const char *const joints[3])
+{
+    const char *inside = "";
+    for (int k = 0; k < 3; k++)
+        inside = text("%s%s<%s name='j%d' %s object2='@L%d' anchor='%.17g 0 0'/>", inside,
+                      solid(text("L%d", k), abut_scale(size, abut_vec(k + 0.5, 0.1 * k, 0)),
+                            abut_scale(size, abut_vec(0.4, 0.15, 0.05)), 1000),
+                      joints[k], k, k ? text("object1='@L%d'", k - 1) : "", k, k * size);
+    return inside;
+}
+
+static const char *const linkages[][3] = {
+    {"SphericalJoint", "SphericalJoint", "SphericalJoint"},
+    {"RevoluteJoint axis='0 1 1'", "RevoluteJoint axis='0 1 0'", "FixedJoint"},
+    {"SphericalJoint axis='1 0 0' cone='0.7' twist='0.2'", "RevoluteJoint axis='0 1 1' limits='-0.3 0.3'",
+     "SphericalJoint axis='1 0 0' cone='0.3'"},
+    {"RevoluteJoint axis='0 1 0' speed='-1' maxForce='2000'", "RevoluteJoint axis='0 0 1' target='1' stiffness='500' damping='50'",
+     "SphericalJoint stiffness='300' damping='10' friction='20'"},
+};
+
+/* The last case has the second linkage at a thousandth of the size. */
+LOOP_TEST(a_linkage_moves_in_a_crowd_as_it_does_alone, ABUT_COUNT(linkages) + 1)
+{
+    const bool small = _i == ABUT_COUNT(linkages);
+    const double size = small ? 1e-3 : 1;
+    const char *inside = text(RIGID "%s", linkage(size, linkages[small ? 1 : _i])),
+               *root = text("dt='%.17g' " DOWN, 0.016 * sqrt(size));
+    abut_scene *scenes[2] = {load_with(root, inside), load_with(root, text("%s%s", inside, crowd()))};
+    abut_vec3 forces[2] = {0}, torques[2] = {0};
+    for (int s = 0; s < 2; s++)
+        for (int k = 0; k < 35; k++) {
+            run(scenes[s], 1);
+            forces[s] = abut_add(forces[s], reading(scenes[s], "/j0").reaction);
+            torques[s] = abut_add(torques[s], reading(scenes[s], "/j0").torque);
+        }
+    for (int k = 0; k < 3; k++)
+        expect_vector(state_of(scenes[1], text("L%d", k))->x[0], state_of(scenes[0], text("L%d", k))->x[0], 0.02 * size);
+    expect_vector(forces[1], forces[0], 0.02 * abut_length(forces[0]));
+    expect_vector(torques[1], torques[0], 0.03 * abut_length(torques[0]));
+}
+END_TEST
+
+/* A free linkage that tumbles keeps its angular momentum and its energy. */
+TEST(a_tumbling_linkage_in_a_crowd_keeps_its_momentum)
+{
+    const abut_vec3 half = abut_vec(0.4, 0.15, 0.05), spin = abut_vec(6, 3, 2);
+    abut_scene *scene =
+        load_with("dt='0.016' gravity='0 0 0'", text(RIGID "%s%s%s<RevoluteJoint object1='@A' object2='@B' anchor='0 0 0' axis='0 1 1'/>",
+                           solid("A", abut_vec(-0.5, 0, 0), half, 1000), solid("B", abut_vec(0.5, 0, 0), half, 1000), crowd()));
+    abut_state *links[2] = {state_of(scene, "A"), state_of(scene, "B")};
+    for (int k = 0; k < 2; k++) {
+        links[k]->v[0] = abut_cross(spin, links[k]->x[0]);
+        links[k]->v[1] = spin;
+    }
+    abut_vec3 momentum[2] = {0};
+    double energy[2] = {0};
+    for (int when = 0; when < 2; when++, run(scene, 120))
+        for (int k = 0; k < 2; k++) {
+            const abut_state *link = links[k];
+            const abut_vec3 own = abut_apply(abut_state_inertia(link, 0), link->v[1]);
+            momentum[when] = abut_add(momentum[when], abut_madd(own, link->mass[0], abut_cross(link->x[0], link->v[0])));
+            energy[when] += abut_dot(own, link->v[1]) + link->mass[0] * abut_square(link->v[0]);
+        }
+    expect_vector(momentum[1], momentum[0], 0.002 * abut_length(momentum[0]));
+    expect_near(energy[1], energy[0], 0.002 * energy[0]);
+}
+END_TEST
+
+TEST(a_heavy_end_in_a_crowd_keeps_its_chain_exact)
+{
+    const char *inside = crowd();
+    for (int k = 0; k < 5; k++)
+        inside = text("%s%s<SphericalJoint %s object2='@L%d' anchor='%g 0 0'/>", inside,
+                      ball(text("L%d", k), abut_vec(0.1 * k + 0.05, 0, 0), 0.04, k == 4 ? 1000 : 1),
+                      k ? text("object1='@L%d'", k - 1) : "", k, 0.1 * k);
+    abut_scene *scene = load_rigid(inside, "");
+    for (int k = 0; k < 60; k++, run(scene, 1))
+        expect(abut_length(state_of(scene, "L4")->x[0]) < 0.45 + 1e-4);
 }
 END_TEST
 

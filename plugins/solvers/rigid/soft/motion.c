@@ -3,7 +3,7 @@
 #include "soft.h"
 
 /* A wave of impacts starts from no impulse, so it takes more passes than a sub-step does. */
-enum { TASK_BODIES = 512, TASK_DELTAS = 2048, IMPACT_PASSES = 8, MIDPOINT_ITERATIONS = 3 };
+enum { TASK_BODIES = 512, TASK_DELTAS = 2048, IMPACT_PASSES = 8 };
 
 typedef struct substep_round {
     step *st;
@@ -15,6 +15,17 @@ static float8 packed(abut_mat3 m)
     return float8_of(abut_vec(m.x.x, m.y.y, m.z.z), abut_vec(m.x.y, m.y.z, m.z.x));
 }
 
+static bool is_gyroscope(const step *st, size_t b)
+{
+    return st->is_gyroscope && st->is_gyroscope[b];
+}
+
+static abut_vec3 angular_acceleration(const step *st, size_t b)
+{
+    const abut_vec3 applied = body_acceleration(st->of.self, &st->of.bodies[b], 1);
+    return is_gyroscope(st, b) ? abut_add(applied, st->gyroscopes[b].acceleration) : applied;
+}
+
 static void prepare_bodies(void *data, size_t begin, size_t end)
 {
     const step *st = data;
@@ -23,85 +34,42 @@ static void prepare_bodies(void *data, size_t begin, size_t end)
         const bool free = rb->moves && !abut_state_is_projected(rb->state, rb->index);
         const float inverse = free ? (float)(1 / rb->state->mass[rb->index]) : 0;
         st->inverse_mass[b] = free ? (float8){inverse, inverse, inverse} : packed(body_inverse(rb, 0));
-        st->inverse_inertia[b] = packed(body_inverse(rb, 1));
+        st->inverse_inertia[b] = packed(is_gyroscope(st, b) ? gyroscope_start(st, b) : body_inverse(rb, 1));
         st->moves[b] = rb->moves;
         st->velocity[b] = float8_of(body_velocity(rb), body_spin(rb));
         st->moved[b] = float8_all(0);
         st->position[b] = body_position(rb);
-        if (st->of.joint_count == 0)
-            continue;
-        st->orientation[b] = body_orientation(rb);
-        st->projected[b] = rb->moves && (!free || abut_state_is_projected(rb->state, rb->state->rigid * rb->state->count + rb->index));
+        if (st->orientation)
+            st->orientation[b] = body_orientation(rb);
     }
 }
 
-/* Pin packs follow the bodies by their velocities, so those must hold the gyroscopic effect too. That comes from Euler's
- * equations by the midpoint rule, and impulses act on the inertia at the same moment. */
-static void prepare_linked(void *data, size_t begin, size_t end)
+/* Whether constraints take some of a body's freedom, but not all. */
+static bool is_restricted(const body *rb)
 {
-    const step *st = data;
-    const double half = st->of.length / 2;
-    for (size_t b = begin; b < end; b++) {
-        if (!st->linked[b])
-            continue;
-        const body *rb = &st->of.bodies[b];
-        const abut_vec3 spin = body_spin(rb);
-        const abut_quat q = abut_quat_unit(abut_quat_mul(abut_quat_make(abut_scale(half / 2, spin), 1), st->orientation[b]));
-        const abut_mat3 inertia = abut_mat_rotated(abut_mat_rotation(q), rb->state->inertia[rb->index]),
-                        inverse = abut_mat_inverse(inertia);
-        abut_vec3 change = abut_zero();
-        for (uint32_t k = 0; k < MIDPOINT_ITERATIONS; k++) {
-            const abut_vec3 middle = abut_madd(spin, half, change);
-            change = abut_apply(inverse, abut_cross(abut_apply(inertia, middle), middle));
-        }
-        st->inverse_inertia[b] = packed(inverse);
-        st->gyroscopic[b] = change;
-    }
+    const abut_state *state = rb->state;
+    return rb->moves && (abut_state_is_projected(state, rb->index) ||
+                         (state->rigid && abut_state_is_projected(state, state->count + rb->index)));
 }
 
-static void link_bodies(step *st, const uint32_t *pins, size_t count)
+/* Lists the joints for pin packs from the front of `sorted`, and the others from its back. Returns the number of the
+ * former. A wave of impacts is rare enough to need no packs. */
+static size_t sort_joints(step *st, bool impacts, uint32_t *sorted)
 {
-    st->linked = ABUT_SCRATCH_ZEROED(bool, st->of.body_count);
-    st->gyroscopic = ABUT_SCRATCH(abut_vec3, st->of.body_count);
-    for (size_t k = 0; k < count; k++)
-        for (uint32_t side = 0; side < 2; side++) {
-            const uint32_t b = st->of.joints[pins[k]].body[side];
-            st->linked[b] = st->moves[b] && !st->of.bodies[b].round;
-        }
-    abut_parallel_for(st->of.body_count, TASK_BODIES, prepare_linked, st);
-}
-
-static bool is_linked(const step *st, size_t b)
-{
-    return st->linked && st->linked[b];
-}
-
-static abut_vec3 angular_acceleration(const step *st, size_t b)
-{
-    const abut_vec3 applied = body_acceleration(st->of.self, &st->of.bodies[b], 1);
-    return is_linked(st, b) ? abut_add(applied, st->gyroscopic[b]) : applied;
-}
-
-/* A wave of impacts is rare enough to treat pins as any other joints. */
-static void prepare_joints(step *st, bool impacts)
-{
-    const size_t count = st->of.joint_count;
-    uint32_t *pins = ABUT_SCRATCH(uint32_t, count), *others = ABUT_SCRATCH(uint32_t, count);
-    size_t pin_count = 0, other_count = 0;
+    const span *of = &st->of;
+    bool *restricted = ABUT_SCRATCH(bool, of->body_count);
+    for (size_t b = 0; b < of->body_count; b++)
+        restricted[b] = is_restricted(&of->bodies[b]);
+    size_t pins = 0, others = of->joint_count;
     st->all_plain = true;
-    for (uint32_t j = 0; j < count; j++)
-        if (!impacts && fits_pin_pack(st, &st->of.joints[j])) {
-            pins[pin_count++] = j;
-            st->all_plain &= st->of.joints[j].plain;
-        } else {
-            others[other_count++] = j;
-        }
-    if (!st->all_plain)
-        link_bodies(st, pins, pin_count);
-    soft_joints_make(st, others, other_count);
-    pins_make(st, pins, pin_count);
-    if (pin_count > 0)
-        st->drift = memcpy(ABUT_SCRATCH(float8, st->of.body_count), st->velocity, st->of.body_count * sizeof(float8));
+    for (uint32_t j = 0; j < of->joint_count; j++) {
+        const joint *jt = &of->joints[j];
+        const bool packs = !impacts && jt->packable && break_force_of(jt) == 0 && !restricted[jt->body[0]] &&
+                           !restricted[jt->body[1]];
+        sorted[packs ? pins++ : --others] = j;
+        st->all_plain &= !packs || jt->plain;
+    }
+    return pins;
 }
 
 static step *prepare(const span *of, bool impacts)
@@ -115,14 +83,22 @@ static step *prepare(const span *of, bool impacts)
                  .inverse_inertia = ABUT_SCRATCH(float8, count),
                  .position = ABUT_SCRATCH(abut_vec3, count),
                  .deltas = ABUT_SCRATCH(body_delta, count),
-                 .moves = ABUT_SCRATCH(bool, count),
-                 .orientation = ABUT_SCRATCH(abut_quat, of->joint_count > 0 ? count : 0),
-                 .projected = ABUT_SCRATCH(bool, count)};
+                 .moves = ABUT_SCRATCH(bool, count)};
+    uint32_t *joints = ABUT_SCRATCH(uint32_t, of->joint_count);
+    const size_t pins = of->joint_count > 0 ? sort_joints(st, impacts, joints) : 0;
+    if (pins > 0)
+        st->orientation = ABUT_SCRATCH(abut_quat, count);
+    if (pins > 0 && !st->all_plain)
+        gyroscopes_make(st, joints, pins);
     abut_parallel_for(count, TASK_BODIES, prepare_bodies, st);
-    if (of->joint_count > 0)
-        prepare_joints(st, impacts);
     colour_manifolds(st);
     packs_fill(st, impacts);
+    if (pins < of->joint_count)
+        soft_joints_make(st, joints + pins, of->joint_count - pins);
+    if (pins > 0) {
+        pins_make(st, joints, pins);
+        st->drift = memcpy(ABUT_SCRATCH(float8, count), st->velocity, count * sizeof(float8));
+    }
     return st;
 }
 
@@ -218,7 +194,7 @@ static void end_round(void *data, size_t begin, size_t end)
             continue;
         const abut_vec3 turning = angular_acceleration(st, b);
         abut_vec3 angle = abut_madd(float8_vec(sums->pushed, 1), fall, turning);
-        if (body_tumbles(rb) && !is_linked(st, b))
+        if (body_tumbles(rb) && !is_gyroscope(st, b))
             abut_free_rotation(state->inertia[i], time, &state->q[i], &state->v[angular]);
         else
             angle = abut_madd(angle, time, state->v[angular]);
@@ -240,6 +216,7 @@ static void take_round(step *st, uint32_t substeps)
     if (st->done == 0) {
         pins_sweep(st, WARM_START, false);
         sweep(st, WARM_START, false);
+        gyroscopes_accelerate(st);
     }
     for (uint32_t substep = 0; substep < substeps && st->pack_count + st->of.joint_count > 0; substep++, st->done++) {
         if (substep > 0)

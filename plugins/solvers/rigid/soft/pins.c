@@ -7,11 +7,6 @@
 
 static const uint32_t every_lane[LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
 
-bool fits_pin_pack(const step *st, const joint *jt)
-{
-    return jt->packable && break_force_of(jt) == 0 && !st->projected[jt->body[0]] && !st->projected[jt->body[1]];
-}
-
 static const joint *joint_in(const step *st, const pin_pack *pk, uint32_t lane)
 {
     return &st->of.joints[st->pin_order[pk->first + lane]];

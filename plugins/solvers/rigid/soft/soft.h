@@ -72,6 +72,12 @@ typedef struct body_delta {
     float8 pushed; /* the displacement due to all impulses */
 } body_delta;
 
+/* In world axes. */
+typedef struct gyroscope {
+    abut_mat3 inertia, inverse;
+    abut_vec3 acceleration; /* rad/s^2 */
+} gyroscope;
+
 typedef struct soft_joint soft_joint;
 typedef struct pin_pack pin_pack;
 typedef struct pin_error pin_error;
@@ -96,12 +102,11 @@ typedef struct step {
     size_t *colour_start;       /* in `packs` */
     size_t colour_count;
 
-    /* For each body, if there are joints. */
+    /* For each body, if there are pin packs. */
     abut_quat *orientation; /* at the start of the span */
-    bool *projected;        /* a constraint takes some of its freedom, but not all */
-    float8 *drift;          /* the velocity at which it last moved; NULL without pin packs */
-    bool *linked;           /* it is in a pin pack, and not alike in all directions; NULL if no body is */
-    abut_vec3 *gyroscopic;  /* rad/s^2, if it is `linked` */
+    float8 *drift;          /* the velocity at which it last moved */
+    bool *is_gyroscope;     /* it is in a pin pack, and not alike in all directions; NULL if no body is */
+    gyroscope *gyroscopes;
 
     /* Pinned joints, in packs, and all other joints; both colour by colour. */
     uint32_t *pin_order;
@@ -149,8 +154,15 @@ void soft_joints_sweep(const step *st, pass kind);
 /* Gives the joints their impulses after that sub-step or wave, and breaks those that are too weak. */
 void soft_joints_record(const step *st, double h);
 
+/* gyroscopic.c */
+/* Marks the bodies of these joints that are gyroscopes. */
+void gyroscopes_make(step *st, const uint32_t *pins, size_t count);
+/* Returns the inverse inertia that one has in this span. [any worker] */
+abut_mat3 gyroscope_start(const step *st, size_t b);
+/* After the warm start: adds their accelerations to the first sub-step and to its kick. */
+void gyroscopes_accelerate(step *st);
+
 /* pins.c */
-bool fits_pin_pack(const step *st, const joint *jt);
 void pins_make(step *st, const uint32_t *chosen, size_t count);
 void pins_store(step *st);
 
