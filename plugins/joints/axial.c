@@ -36,12 +36,11 @@ static abut_joint_row *add_coordinate(const axial *self, size_t k, const abut_mo
 {
     const abut_joint_row measure = coordinate_of(self, k, poses);
     const bool motor = self->stiffness == 0 && self->max_force > 0;
-    rows[0] = rows[1] = rows[2] = measure;
-    make_actuator(&rows[0], self->stiffness, motor ? HUGE_VAL : 0, self->max_force > 0 ? self->max_force : HUGE_VAL);
+    make_actuator(copy_row(&rows[0], &measure), self->stiffness, motor ? HUGE_VAL : 0, self->max_force > 0 ? self->max_force : HUGE_VAL);
     rows[0].row.error -= self->target;
     rows[0].row.speed = motor ? self->speed : 0;
-    make_actuator(&rows[1], 0, self->damping, HUGE_VAL);
-    make_actuator(&rows[2], 0, self->friction > 0 ? HUGE_VAL : 0, self->friction);
+    make_actuator(copy_row(&rows[1], &measure), 0, self->damping, HUGE_VAL);
+    make_actuator(copy_row(&rows[2], &measure), 0, self->friction > 0 ? HUGE_VAL : 0, self->friction);
     return add_limits(&measure, &self->limits, rows + 3);
 }
 
@@ -61,7 +60,7 @@ static uint32_t evaluate(void *data, size_t k, const abut_motion *poses, abut_jo
     } else {
         const abut_vec3 axis = abut_rotate(abut_joint_rotation(joint, poses, 1), self->axes[k]);
         for (uint32_t d = 0; d < 2; d++)
-            *next++ = abut_joint_row_about(abut_dot(axis, across[d]), abut_cross(axis, across[d]));
+            set_row_about(next++, abut_dot(axis, across[d]), abut_cross(axis, across[d]));
     }
     return (uint32_t)(add_coordinate(self, k, poses, next) - rows);
 }

@@ -24,12 +24,28 @@ static inline double twist_of(abut_quat q, abut_vec3 axis)
     return 2 * atan((q.w < 0 ? -sine : sine) / (fabs(q.w) + 1e-290));
 }
 
+/* Copies what counts in a row between two bodies, which is under half of the struct. Returns `to`. */
+static inline abut_joint_row *copy_row(abut_joint_row *to, const abut_joint_row *from)
+{
+    to->row.error = from->row.error;
+    to->row.speed = from->row.speed;
+    to->row.stiffness = from->row.stiffness;
+    to->row.damping = from->row.damping;
+    to->row.low = from->row.low;
+    to->row.high = from->row.high;
+    for (uint32_t b = 0; b < 2; b++) {
+        to->linear[b] = from->linear[b];
+        to->angular[b] = from->angular[b];
+    }
+    to->curvature = from->curvature;
+    return to;
+}
+
 /* Writes and returns a hard row on the relative spin about an axis. */
 static inline abut_joint_row *set_row_about(abut_joint_row *row, double error, abut_vec3 axis)
 {
-    static const abut_joint_row blank = {{.stiffness = HUGE_VAL, .low = -HUGE_VAL, .high = HUGE_VAL, .relaxation = 1}};
-    *row = blank;
-    row->row.error = error;
+    static const abut_joint_row hard = {{.stiffness = HUGE_VAL, .low = -HUGE_VAL, .high = HUGE_VAL}};
+    copy_row(row, &hard)->row.error = error;
     row->angular[0] = abut_neg(axis);
     row->angular[1] = axis;
     return row;

@@ -5,17 +5,16 @@ abut_joint_row *lock_rotation(const abut_rigid_joint *joint, const abut_motion *
 {
     const abut_vec3 error = abut_quat_to_rotvec(relative_rotation(joint, poses));
     const abut_mat3 axes = abut_mat_rotation(abut_joint_rotation(joint, poses, 0));
-    rows[0] = abut_joint_row_about(error.x, axes.x);
-    rows[1] = abut_joint_row_about(error.y, axes.y);
-    rows[2] = abut_joint_row_about(error.z, axes.z);
+    set_row_about(&rows[0], error.x, axes.x);
+    set_row_about(&rows[1], error.y, axes.y);
+    set_row_about(&rows[2], error.z, axes.z);
     return rows + 3;
 }
 
 abut_joint_row *add_limits(const abut_joint_row *measure, const abut_reals *limits, abut_joint_row *rows)
 {
     for (size_t k = limits->count; k-- > 0;) {
-        rows[k] = *measure;
-        rows[k].row.error -= limits->at[k];
+        copy_row(&rows[k], measure)->row.error -= limits->at[k];
         *(k == 0 ? &rows[k].row.low : &rows[k].row.high) = 0;
     }
     return rows + limits->count;

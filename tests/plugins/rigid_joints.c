@@ -389,9 +389,9 @@ LOOP_TEST(a_linkage_moves_in_a_crowd_as_it_does_alone, ABUT_COUNT(linkages) + 1)
             torques[s] = abut_add(torques[s], reading(scenes[s], "/j0").torque);
         }
     for (int k = 0; k < 3; k++)
-        expect_vector(state_of(scenes[1], text("L%d", k))->x[0], state_of(scenes[0], text("L%d", k))->x[0], 0.02 * size);
+        expect_vector(state_of(scenes[1], text("L%d", k))->x[0], state_of(scenes[0], text("L%d", k))->x[0], 0.03 * size);
     expect_vector(forces[1], forces[0], 0.02 * abut_length(forces[0]));
-    expect_vector(torques[1], torques[0], 0.03 * abut_length(torques[0]));
+    expect_vector(torques[1], torques[0], 0.06 * abut_length(torques[0]));
 }
 END_TEST
 

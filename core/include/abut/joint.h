@@ -1,5 +1,7 @@
 /* Joints between rigid bodies, which RigidBodySolver solves together with its contacts. A kind of joint gives the
- * constraint rows for any poses of its bodies. The solver evaluates them in every sub-step. [in a call] */
+ * constraint rows for any poses of its bodies. The solver evaluates them in every sub-step. Among many joints, it
+ * may instead turn a pinned kind's rows with the first body for up to a step, if all act on the relative spin alone.
+ * [in a call] */
 #pragma once
 
 #include <abut/body.h>
@@ -13,16 +15,16 @@ typedef struct abut_rigid_joint {
     uint32_t body_count;                 /* 2, unless it couples other joints as a gear does */
     abut_state *root[ABUT_JOINT_BODIES]; /* NULL for the world */
     uint32_t index[ABUT_JOINT_BODIES];   /* of each body in its root */
-    abut_vec3 local[2];                  /* m: each anchor from its body's centre of mass, in that body's axes */
     abut_quat first_q[2];                /* each body's orientation as the scene starts */
     bool collide;                        /* the two bodies still touch each other */
     struct abut_rigid_joint *next[2];    /* in each body's list of joints */
     double coordinate;                   /* for the kind's own use, such as counting whole turns; checkpoints keep it */
+    abut_vec3 local[2];                  /* m: each anchor from its body's centre of mass, in that body's axes */
 
     /* Kept by the solver. */
-    bool broken;
     double force[ABUT_JOINT_ROWS]; /* N or N m, of each row in the last sub-step. A pin's three come first */
     abut_vec3 reaction, torque;    /* N, and N m about its anchor: the mean on the second body in the last step */
+    bool broken;
 } abut_rigid_joint;
 
 /* The struct of a component with this interface starts with an abut_joint_list, and its functions are an

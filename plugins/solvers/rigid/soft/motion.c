@@ -78,6 +78,7 @@ static step *prepare(const span *of, bool impacts)
     step *st = ABUT_SCRATCH(step, 1);
     *st = (step){.of = *of,
                  .velocity = ABUT_SCRATCH(float8, count),
+                 .drift = ABUT_SCRATCH(float8, count),
                  .moved = ABUT_SCRATCH(float8, count),
                  .inverse_mass = ABUT_SCRATCH(float8, count),
                  .inverse_inertia = ABUT_SCRATCH(float8, count),
@@ -97,7 +98,7 @@ static step *prepare(const span *of, bool impacts)
         soft_joints_make(st, joints + pins, of->joint_count - pins);
     if (pins > 0) {
         pins_make(st, joints, pins);
-        st->drift = memcpy(ABUT_SCRATCH(float8, count), st->velocity, count * sizeof(float8));
+        memcpy(st->drift, st->velocity, count * sizeof(float8));
     }
     return st;
 }
@@ -148,12 +149,20 @@ static void begin_round(void *data, size_t begin, size_t end)
     }
 }
 
+/* The displacement due to all impulses, with that of the sub-step that has just ended. */
+static float8 pushed_by_now(const step *st, size_t b)
+{
+    const body_delta *sums = &st->deltas[b];
+    return sums->pushed + (float)st->of.h * (sums->gained + (st->drift[b] - sums->free));
+}
+
 static void begin_substep(void *data, size_t begin, size_t end)
 {
     const step *st = data;
     for (size_t b = begin; b < end; b++) {
         body_delta *sums = &st->deltas[b];
         const float8 warm = st->velocity[b] - sums->free;
+        sums->pushed = pushed_by_now(st, b);
         sums->gained += warm;
         sums->free = st->velocity[b] + sums->kick;
         st->velocity[b] = sums->free + warm;
@@ -164,13 +173,14 @@ static void move(void *data, size_t begin, size_t end)
 {
     const step *st = data;
     const float h = (float)st->of.h;
-    for (size_t b = begin; b < end; b++) {
-        body_delta *sums = &st->deltas[b];
+    for (size_t b = begin; b < end && st->pack_count > 0; b++)
         st->moved[b] += h * st->velocity[b];
-        sums->pushed += h * (sums->gained + (st->velocity[b] - sums->free));
-    }
-    if (st->drift)
-        memcpy(st->drift + begin, st->velocity + begin, (end - begin) * sizeof(float8));
+    memcpy(st->drift + begin, st->velocity + begin, (end - begin) * sizeof(float8));
+}
+
+static bool is_constrained(const step *st)
+{
+    return st->pack_count + st->of.joint_count > 0;
 }
 
 static void end_round(void *data, size_t begin, size_t end)
@@ -185,15 +195,16 @@ static void end_round(void *data, size_t begin, size_t end)
         abut_state *state = rb->state;
         const body_delta *sums = &st->deltas[b];
         const float8 gained = sums->gained + (st->velocity[b] - sums->free);
+        const float8 pushed = is_constrained(st) ? pushed_by_now(st, b) : float8_all(0);
         const size_t i = rb->index, angular = state->count + i;
         const abut_vec3 *accel = st->of.self->acceleration + state->solver.slot;
         state->x[i] =
-            abut_add(state->x[i], abut_madd(abut_madd(float8_vec(sums->pushed, 0), time, state->v[i]), fall, accel[i]));
+            abut_add(state->x[i], abut_madd(abut_madd(float8_vec(pushed, 0), time, state->v[i]), fall, accel[i]));
         state->v[i] = abut_add(abut_madd(state->v[i], time, accel[i]), float8_vec(gained, 0));
         if (!state->rigid)
             continue;
         const abut_vec3 turning = angular_acceleration(st, b);
-        abut_vec3 angle = abut_madd(float8_vec(sums->pushed, 1), fall, turning);
+        abut_vec3 angle = abut_madd(float8_vec(pushed, 1), fall, turning);
         if (body_tumbles(rb) && !is_gyroscope(st, b))
             abut_free_rotation(state->inertia[i], time, &state->q[i], &state->v[angular]);
         else
@@ -218,7 +229,7 @@ static void take_round(step *st, uint32_t substeps)
         sweep(st, WARM_START, false);
         gyroscopes_accelerate(st);
     }
-    for (uint32_t substep = 0; substep < substeps && st->pack_count + st->of.joint_count > 0; substep++, st->done++) {
+    for (uint32_t substep = 0; substep < substeps && is_constrained(st); substep++, st->done++) {
         if (substep > 0)
             abut_parallel_for(count, TASK_DELTAS, begin_substep, st);
         soft_joints_linearise(st, st->of.h);

@@ -132,8 +132,7 @@ LANES_INLINE void solve(pin_pack *pk, pair3x8 sides[2], vec3x8 wanted, float8 st
 {
     const vec3x8 lack = vec3x8_sub(wanted, vec3x8_sub(vec3x8_add(sides[1].low, vec3x8_cross(sides[1].high, pk->arm[1])),
                                                 vec3x8_add(sides[0].low, vec3x8_cross(sides[0].high, pk->arm[0]))));
-    const factors mass = plain ? factorise(pin_inverse_mass(pk, true)) : pk->angular->mass;
-    vec3x8 trial = vec3x8_add(pk->impulse, divided(lack, &mass)), torque = {0};
+    vec3x8 trial = vec3x8_add(pk->impulse, divided(lack, &pk->mass)), torque = {0};
     if (!plain && pk->angular->count > 0) {
         const vec3x8 *by = pk->angular->coupling;
         const vec3x8 turned = {vec3x8_dot(by[0], lack), vec3x8_dot(by[1], lack), vec3x8_dot(by[2], lack)};
@@ -190,8 +189,8 @@ LANES_INLINE vec3x8 follow_angular(angular_part *part, const pair3x8 drift[2], f
 }
 
 /* Follows the bodies through the sub-step in which they have just moved at the velocities `drift`. The warm start holds
- * the torques on the old arms and axes, so the difference is added. */
-LANES_INLINE void follow(pin_pack *pk, pin_error *rest, pair3x8 sides[2], const pair3x8 drift[2], float h, bool plain)
+ * the torques on the old arms and axes, so this gives the difference for each side. */
+LANES_INLINE void follow(pin_pack *pk, pin_error *rest, const pair3x8 drift[2], float h, bool plain, vec3x8 torques[2])
 {
     const vec3x8 torque = plain ? (vec3x8){0} : follow_angular(pk->angular, drift, h);
 #pragma GCC unroll 2
@@ -201,7 +200,7 @@ LANES_INLINE void follow(pin_pack *pk, pin_error *rest, pair3x8 sides[2], const 
         pk->arm[side] = vec3x8_add(pk->arm[side], shift);
         rest->error =
             vec3x8_madd(rest->error, float8_all(side ? 1 : -1), vec3x8_madd(shift, float8_all(h), drift[side].low));
-        apply_torque(pk, sides, side, plain ? moment : vec3x8_add(moment, torque), plain);
+        torques[side] = plain ? moment : vec3x8_add(moment, torque);
     }
     rest->total = vec3x8_add(rest->total, pk->impulse);
 }
@@ -215,7 +214,7 @@ LANES_INLINE pair3x8 eliminate_pin(const pin_pack *pk, pair3x8 free)
     anchor_responses(pk, 1, other);
     for (uint32_t k = 0; k < 3; k++) {
         by[k] = vec3x8_add(by[k], other[k]);
-        coupling[k] = divided(by[k], &pk->angular->mass);
+        coupling[k] = divided(by[k], &pk->mass);
     }
     return (pair3x8){vec3x8_sub(free.low, (vec3x8){vec3x8_dot(by[0], coupling[0]), vec3x8_dot(by[1], coupling[1]),
                                                    vec3x8_dot(by[2], coupling[2])}),
@@ -257,23 +256,28 @@ LANES_INLINE void aim(const step *st, pin_pack *pk, const pair3x8 drift[2], bool
     for (uint32_t side = 0; side < 2; side++)
         inwards[side] = vec3x8_cross(drift[side].high, vec3x8_cross(drift[side].high, pk->arm[side]));
     pk->target = vec3x8_scale(float8_all(h / 2), vec3x8_sub(inwards[0], inwards[1]));
-    if (plain)
-        return;
-    pk->angular->mass = factorise(pin_inverse_mass(pk, false));
-    if (pk->angular->count > 0)
+    pk->mass = factorise(pin_inverse_mass(pk, plain));
+    if (!plain && pk->angular->count > 0)
         aim_angular(st, pk, bend_of(drift, h));
 }
 
-LANES_INLINE void run_pack(const pin_pass *task, size_t p, pass kind, bool plain)
+LANES_INLINE void begin_pack(const step *st, size_t p, bool plain, vec3x8 torques[2])
 {
-    const step *st = task->st;
+    pin_pack *pk = &st->pins[p];
+    const pair3x8 drift[2] = {pair3x8_gather(st->drift, pk->body[0]), pair3x8_gather(st->drift, pk->body[1])};
+    if (st->done > 0)
+        follow(pk, &st->pin_errors[p], drift, (float)st->of.h, plain, torques);
+    aim(st, pk, drift, plain);
+}
+
+/* `torques` are first applied to the two sides, unless NULL. */
+LANES_INLINE void run_pack(const step *st, size_t p, pass kind, bool plain, const vec3x8 *torques)
+{
     pin_pack *pk = &st->pins[p];
     pair3x8 sides[2] = {pair3x8_gather(st->velocity, pk->body[0]), pair3x8_gather(st->velocity, pk->body[1])};
-    if (kind == PUSH && task->begins) {
-        const pair3x8 drift[2] = {pair3x8_gather(st->drift, pk->body[0]), pair3x8_gather(st->drift, pk->body[1])};
-        if (st->done > 0)
-            follow(pk, &st->pin_errors[p], sides, drift, (float)st->of.h, plain);
-        aim(st, pk, drift, plain);
+    if (torques) {
+        apply_torque(pk, sides, 0, torques[0], plain);
+        apply_torque(pk, sides, 1, torques[1], plain);
     }
     if (kind == WARM_START)
         apply(pk, sides, pk->impulse, plain ? (vec3x8){0} : torque_of(pk->angular), plain);
@@ -281,17 +285,35 @@ LANES_INLINE void run_pack(const pin_pass *task, size_t p, pass kind, bool plain
         push(st, pk, &st->pin_errors[p], sides, plain);
     else
         solve(pk, sides, pk->target, float8_all(1), RELAX, plain);
-    pair3x8_scatter(st->velocity, pk->body[0], pk->moves[0], sides[0]);
-    pair3x8_scatter(st->velocity, pk->body[1], pk->moves[1], sides[1]);
+    if ((pk->moves[0] & pk->moves[1]) == ALL_LANES) {
+        pair3x8_scatter(st->velocity, pk->body[0], ALL_LANES, sides[0]);
+        pair3x8_scatter(st->velocity, pk->body[1], ALL_LANES, sides[1]);
+    } else {
+        pair3x8_scatter(st->velocity, pk->body[0], pk->moves[0], sides[0]);
+        pair3x8_scatter(st->velocity, pk->body[1], pk->moves[1], sides[1]);
+    }
 }
 
+/* Each pack is begun one turn before it is solved, so that the processor can overlap the two long chains. */
 LANES_INLINE void run_packs(const pin_pass *task, size_t begin, size_t end, pass kind)
 {
-    for (size_t p = task->first + begin; p < task->first + end; p++)
-        if (task->st->pins[p].angular)
-            run_pack(task, p, kind, false);
+    const step *st = task->st;
+    const bool begins = kind == PUSH && task->begins;
+    const size_t first = task->first + begin, last = task->first + end;
+    vec3x8 torques[2][2];
+    for (size_t next = first; next <= last; next++) {
+        if (begins && next < last && st->pins[next].angular)
+            begin_pack(st, next, false, torques[next % 2]);
+        else if (begins && next < last)
+            begin_pack(st, next, true, torques[next % 2]);
+        if (next == first)
+            continue;
+        const size_t p = next - 1;
+        if (st->pins[p].angular)
+            run_pack(st, p, kind, false, begins && st->done > 0 ? torques[p % 2] : NULL);
         else
-            run_pack(task, p, kind, true);
+            run_pack(st, p, kind, true, begins && st->done > 0 ? torques[p % 2] : NULL);
+    }
 }
 
 static void run_range(void *data, size_t begin, size_t end)

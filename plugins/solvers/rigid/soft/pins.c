@@ -206,7 +206,7 @@ static void store_range(void *data, size_t begin, size_t end)
         const pin_pack *pk = &st->pins[p];
         float8 impulses[LANES]; /* the total, and the last */
         prefetch(st, p, offsetof(abut_rigid_joint, reaction), offsetof(abut_rigid_joint, force));
-        pair3x8_scatter(impulses, every_lane, 0xff,
+        pair3x8_scatter(impulses, every_lane, ALL_LANES,
                         (pair3x8){vec3x8_add(st->pin_errors[p].total, pk->impulse), pk->impulse});
         for (uint32_t lane = 0; lane < pk->lanes; lane++) {
             abut_rigid_joint *of = joint_in(st, pk, lane)->of;

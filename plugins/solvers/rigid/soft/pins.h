@@ -7,7 +7,7 @@
 
 #include "soft.h"
 
-enum { TASK_PINS = 32 };
+enum { TASK_PINS = 32, ALL_LANES = 0xff };
 
 /* The L D L^T factors of a symmetric 3x3 matrix. */
 typedef struct factors {
@@ -37,15 +37,13 @@ typedef struct angular_row {
 /* What a pack needs unless all its joints are bare pins between bodies that are alike in all directions. */
 typedef struct angular_part {
     pair3x8 inverse_inertia[2];
-    factors mass;           /* of the inverse mass of the pin */
     vec3x8 coupling[3];     /* the pin's impulse that offsets a unit torque about x, y and z, negated */
     vec3x8 torque;          /* N m s, summed over earlier sub-steps */
     uint32_t locks, count;  /* of the rows. The first `locks` are hard and unbounded */
     angular_row rows[];
 } angular_part;
 
-/* Eight joints that share no body that can move, one to a lane. Nets are memory-bound, so this holds only what every
- * pass reads. */
+/* Eight joints that share no body that can move, one to a lane. This holds only what every pass reads. */
 struct pin_pack {
     uint32_t body[2][LANES];
     uint32_t moves[2];     /* a bit for each lane */
@@ -56,6 +54,7 @@ struct pin_pack {
     float8 inverse_inertia[2]; /* where `angular` is NULL */
     vec3x8 arm[2];
     vec3x8 target; /* m/s: the relative velocity that offsets the arms' arcs */
+    factors mass;  /* of the pin's inverse mass */
     vec3x8 impulse;
 };
 

@@ -69,7 +69,7 @@ typedef struct body_delta {
     float8 kick;   /* the velocity that external forces add in one sub-step */
     float8 free;   /* the velocity without this sub-step's impulses */
     float8 gained; /* the velocity that earlier sub-steps' impulses added */
-    float8 pushed; /* the displacement due to all impulses */
+    float8 pushed; /* the displacement due to all impulses, in earlier sub-steps */
 } body_delta;
 
 /* In world axes. */
@@ -89,6 +89,7 @@ typedef struct step {
 
     /* For each body. */
     float8 *velocity, *moved; /* linear and angular; `moved` is the displacement since the start of the span */
+    float8 *drift; /* the velocity at which it last moved */
     float8 *inverse_mass, *inverse_inertia;
     abut_vec3 *position; /* at the start of the span */
     body_delta *deltas;
@@ -104,7 +105,6 @@ typedef struct step {
 
     /* For each body, if there are pin packs. */
     abut_quat *orientation; /* at the start of the span */
-    float8 *drift;          /* the velocity at which it last moved */
     bool *is_gyroscope;     /* it is in a pin pack, and not alike in all directions; NULL if no body is */
     gyroscope *gyroscopes;
 
