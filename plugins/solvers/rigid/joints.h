@@ -63,8 +63,25 @@ bool joint_breaks(const joint *jt, abut_vec3 force);
 /* The frequency, in rad/s, at which a joint's last forces would shake one of its bodies about its anchor. Sub-steps
  * that do not resolve it are unstable. */
 double joint_frequency(const joint *jt, const body *bodies);
-/* Its square for a given pull in N, and a stiffness in N/m across the joint. */
-double joint_square_frequency(const joint *jt, const body *bodies, double pull, double stiffness);
+/* A joint's `across` for a body whose rotation is constrained. */
+double projected_across(const joint *jt, const body *rb, uint32_t side);
+
+/* The square of joint_frequency for a given pull in N, and a stiffness in N/m across the joint. A link has a joint at
+ * each end, which doubles its stiffness. And a sub-step should turn it by half a radian at most. */
+static inline double joint_square_frequency(const joint *jt, const body *bodies, double pull, double stiffness)
+{
+    double square = 0;
+    for (uint32_t b = 0; b < 2; b++) {
+        const body *rb = &bodies[jt->body[b]];
+        if (!rb->moves)
+            continue;
+        const bool projected = rb->state->rigid && abut_state_is_projected(rb->state, rb->state->count + rb->index);
+        const double across = projected ? projected_across(jt, rb, b) : (double)jt->across[b];
+        square = abut_max(square, 2 * pull * (double)jt->arm[b] * across + 4 * abut_square(body_spin(rb)) +
+                                      (stiffness > 0 ? 4 * stiffness / rb->state->mass[rb->index] : 0));
+    }
+    return square;
+}
 
 static inline abut_quat body_orientation(const body *rb)
 {

@@ -157,25 +157,9 @@ bool joint_breaks(const joint *jt, abut_vec3 force)
     return true;
 }
 
-static double across_of(const joint *jt, const body *rb, uint32_t side)
+double projected_across(const joint *jt, const body *rb, uint32_t side)
 {
-    if (!rb->state->rigid || !abut_state_is_projected(rb->state, rb->state->count + rb->index))
-        return (double)jt->across[side];
     return inverse_across(body_inverse(rb, 1), rb->round, abut_rotate(body_orientation(rb), jt->of->local[side]));
-}
-
-/* A link has a joint at each end, which doubles its stiffness. And a sub-step should turn it by half a radian at most.
- */
-double joint_square_frequency(const joint *jt, const body *bodies, double pull, double stiffness)
-{
-    double square = 0;
-    for (uint32_t b = 0; b < 2; b++) {
-        const body *rb = &bodies[jt->body[b]];
-        if (rb->moves)
-            square = abut_max(square, 2 * pull * (double)jt->arm[b] * across_of(jt, rb, b) +
-                                          (stiffness > 0 ? 4 * stiffness / rb->state->mass[rb->index] : 0) + 4 * abut_square(body_spin(rb)));
-    }
-    return square;
 }
 
 double joint_frequency(const joint *jt, const body *bodies)

@@ -83,31 +83,39 @@ bool joints_are_even(const solver *self, const island *isl)
     return even;
 }
 
+/* The greater of `square` and a quotient, with a division only if that is the greater. */
+static double raised(double square, double dividend, double divisor)
+{
+    return dividend > square * divisor ? dividend / divisor : square;
+}
+
 double soft_joint_substep(const solver *self, const island *isl, const tolerances *tol)
 {
     double square = 0; /* of the greatest rate */
     for (const uint32_t *j = isl->joints; j < isl->joints + isl->joint_count; j++) {
         const joint *jt = &self->joints.at[*j];
-        double load = (double)jt->load, lightest = HUGE_VAL, heaviest = 0, speed = 0, length = 0;
-        if (isl->manifold_count > 0 && kind_of(jt)->pinned) /* an impact may have loaded it since the last step */
+        const bool pinned = jt->packable || kind_of(jt)->pinned;
+        double load = (double)jt->load, lightest = HUGE_VAL, heaviest = 0, length = 0;
+        if (isl->manifold_count > 0 && pinned) /* an impact may have loaded it since the last step */
             load = abut_max(load, abut_length(pin_force(jt)));
-        square = abut_max(square, jt->bare ? joint_square_frequency(jt, self->bodies.at, load, 0)
-                                           : pow(joint_frequency(jt, self->bodies.at), 2));
+        square = abut_max(square, pinned ? joint_square_frequency(jt, self->bodies.at, load, 0)
+                                         : pow(joint_frequency(jt, self->bodies.at), 2));
+        uint32_t heavy = 0;
         for (uint32_t b = 0; b < 2; b++) {
             const uint32_t id = jt->body[b];
             if (!self->bodies.at[id].moves)
                 continue;
-            speed = self->mass[id] > heaviest ? abut_square(self->motions[id].v) : speed;
+            heavy = self->mass[id] > heaviest ? id : heavy;
             heaviest = abut_max(heaviest, self->mass[id]);
             lightest = abut_min(lightest, self->mass[id]);
             length += (double)(jt->arm[b] + self->size[id].radius);
         }
         if (length == 0)
             continue;
-        square = abut_max(square, SINKING * load / (lightest * length) / tol->sinking);
+        square = raised(square, SINKING * load, lightest * length * tol->sinking);
         /* A heavy body may jerk a light link, which must then take all of its energy. */
         if (heaviest > tol->heavier * lightest)
-            square = abut_max(square, heaviest / lightest * speed / pow(HEAVY_IMPACT * length, 2));
+            square = raised(square, heaviest / lightest * abut_square(self->motions[heavy].v), pow(HEAVY_IMPACT * length, 2));
     }
     return 1 / sqrt(square + 1e-290);
 }

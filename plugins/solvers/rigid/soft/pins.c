@@ -5,6 +5,8 @@
  * wave, and would decay into subnormal numbers, on which arithmetic is very slow. */
 #define NEGLIGIBLE 1e-10
 
+enum { SLICE_PACKS = 128 };
+
 static const uint32_t every_lane[LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
 
 static const joint *joint_in(const step *st, const pin_pack *pk, uint32_t lane)
@@ -12,19 +14,47 @@ static const joint *joint_in(const step *st, const pin_pack *pk, uint32_t lane)
     return &st->of.joints[st->pin_order[pk->first + lane]];
 }
 
-/* Joints are not in pack order, so this prefetches two fields of those of the next pack, and the solver's copies for
- * the one after. Each field has at most the size of two vectors. */
-static void prefetch(const step *st, size_t p, size_t field, size_t other)
+typedef struct pack_visit {
+    const step *st;
+    void (*visit)(const step *st, size_t p);
+    size_t slices;
+} pack_visit;
+
+static void visit_slices(void *data, size_t begin, size_t end)
 {
-    for (uint32_t lane = 0; p + 2 < st->pin_count && lane < st->pins[p + 2].lanes; lane++)
-        __builtin_prefetch(joint_in(st, &st->pins[p + 2], lane));
-    for (uint32_t lane = 0; p + 1 < st->pin_count && lane < st->pins[p + 1].lanes; lane++) {
-        const char *of = (const char *)joint_in(st, &st->pins[p + 1], lane)->of;
-        __builtin_prefetch(of + field);
-        __builtin_prefetch(of + field + 2 * sizeof(abut_vec3) - 1);
-        __builtin_prefetch(of + other);
-        __builtin_prefetch(of + other + sizeof(abut_vec3) - 1);
-    }
+    const pack_visit *job = data;
+    const step *st = job->st;
+    for (size_t slice = begin; slice < end; slice++)
+        for (const size_t *start = st->pin_start; start < st->pin_start + st->pin_colour_count; start++) {
+            const size_t count = start[1] - start[0], last = start[0] + count * (slice + 1) / job->slices;
+            for (size_t p = start[0] + count * slice / job->slices; p < last; p++)
+                job->visit(st, p);
+        }
+}
+
+/* Each colour has joints from all over the list. So a slice of every colour is taken in turn, while its part of the list
+ * is in the cache. */
+static void visit_packs(const step *st, void (*visit)(const step *st, size_t p))
+{
+    const size_t slices = (st->pin_count + SLICE_PACKS - 1) / SLICE_PACKS;
+    abut_parallel_for(slices, 1, visit_slices, &(pack_visit){st, visit, slices});
+}
+
+/* Joints are not in pack order. So this prefetches `force` and another vector of a later joint, and the solver's copy of
+ * one that is later still. */
+LANES_INLINE void prefetch(const step *st, size_t place, size_t field)
+{
+    const size_t ahead = 12;
+    if (place + 2 * ahead >= st->pinned_count)
+        return;
+    const joint *later = &st->of.joints[st->pin_order[place + 2 * ahead]];
+    const abut_rigid_joint *of = st->of.joints[st->pin_order[place + ahead]].of;
+    __builtin_prefetch(later);
+    __builtin_prefetch(later->arm);
+    __builtin_prefetch(&of->force[0]);
+    __builtin_prefetch(&of->force[PIN_ROWS - 1]);
+    __builtin_prefetch((const char *)of + field);
+    __builtin_prefetch((const char *)of + field + sizeof(abut_vec3) - 1);
 }
 
 /* Until finish_row, `gain` holds the stiffness, and `compliance` the damping. */
@@ -91,13 +121,17 @@ LANES_INLINE abut_vec3 anchor_of(const step *st, const joint *jt, uint32_t side,
     return abut_add(st->position[b], *arm);
 }
 
-static void fill_pack(const step *st, pin_pack *pk, pin_error *rest)
+static void fill_pack(const step *st, size_t p)
 {
-    float8 arms[LANES] = {0}, errors[LANES] = {0}, reach = {0}; /* each error is followed by the force */
+    pin_pack *pk = &st->pins[p];
+    float8 arms[LANES], errors[LANES], reach = {0}; /* each error is followed by the force */
     memset(pk->body, 0, sizeof pk->body);
     pk->moves[0] = pk->moves[1] = 0;
+    for (uint32_t lane = pk->lanes; lane < LANES; lane++)
+        arms[lane] = errors[lane] = float8_all(0);
     for (uint32_t lane = 0; lane < pk->lanes; lane++) {
         const joint *jt = joint_in(st, pk, lane);
+        prefetch(st, pk->first + lane, offsetof(abut_rigid_joint, local));
         abut_vec3 first, second;
         const abut_vec3 error = abut_sub(anchor_of(st, jt, 1, &second), anchor_of(st, jt, 0, &first));
         arms[lane] = float8_of(first, second);
@@ -114,7 +148,7 @@ static void fill_pack(const step *st, pin_pack *pk, pin_error *rest)
     pk->arm[0] = both.low;
     pk->arm[1] = both.high;
     pk->impulse = state.high;
-    *rest = (pin_error){state.low, float8_select(reach > 0, (float)(MAX_OPENING / st->of.self->dt) * reach,
+    st->pin_errors[p] = (pin_error){state.low, float8_select(reach > 0, (float)(MAX_OPENING / st->of.self->dt) * reach,
                                                  float8_all((float)ABUT_MAX_LENGTH))};
     for (uint32_t side = 0; side < 2; side++) {
         pk->inverse_mass[side] = vec3x8_gather(st->inverse_mass, pk->body[side], 0).x;
@@ -129,15 +163,6 @@ static void fill_pack(const step *st, pin_pack *pk, pin_error *rest)
     pk->negligible = negligible[0];
     for (uint32_t lane = 1; lane < pk->lanes; lane++)
         pk->negligible = negligible[lane] < pk->negligible ? negligible[lane] : pk->negligible;
-}
-
-static void fill_range(void *data, size_t begin, size_t end)
-{
-    const step *st = data;
-    for (size_t p = begin; p < end; p++) {
-        prefetch(st, p, offsetof(abut_rigid_joint, local), offsetof(abut_rigid_joint, force));
-        fill_pack(st, &st->pins[p], &st->pin_errors[p]);
-    }
 }
 
 /* NULL if the pack needs none. */
@@ -165,6 +190,7 @@ static angular_part *make_angular_part(const step *st, const pin_pack *pk)
 void pins_make(step *st, const uint32_t *chosen, size_t count)
 {
     const abut_buckets colours = colour_joints(st, chosen, count, &st->pin_colour_count);
+    st->pinned_count = count;
     st->pin_order = colours.members;
     st->pin_start = ABUT_SCRATCH(size_t, st->pin_colour_count + 1);
     st->pins = ABUT_SCRATCH(pin_pack, count / LANES + st->pin_colour_count);
@@ -180,7 +206,7 @@ void pins_make(step *st, const uint32_t *chosen, size_t count)
     }
     st->pin_start[st->pin_colour_count] = st->pin_count;
     st->pin_errors = ABUT_SCRATCH(pin_error, st->pin_count);
-    abut_parallel_for(st->pin_count, TASK_PINS, fill_range, st);
+    visit_packs(st, fill_pack);
 }
 
 static void store_angular(const step *st, const pin_pack *pk)
@@ -198,28 +224,25 @@ static void store_angular(const step *st, const pin_pack *pk)
     }
 }
 
-static void store_range(void *data, size_t begin, size_t end)
+static void store_pack(const step *st, size_t p)
 {
-    const step *st = data;
     const double per_step = 1 / st->of.self->dt, per_substep = 1 / st->of.h;
-    for (size_t p = begin; p < end; p++) {
-        const pin_pack *pk = &st->pins[p];
-        float8 impulses[LANES]; /* the total, and the last */
-        prefetch(st, p, offsetof(abut_rigid_joint, reaction), offsetof(abut_rigid_joint, force));
-        pair3x8_scatter(impulses, every_lane, ALL_LANES,
-                        (pair3x8){vec3x8_add(st->pin_errors[p].total, pk->impulse), pk->impulse});
-        for (uint32_t lane = 0; lane < pk->lanes; lane++) {
-            abut_rigid_joint *of = joint_in(st, pk, lane)->of;
-            const abut_vec3 force = abut_scale(per_substep, float8_vec(impulses[lane], 1));
-            of->reaction = abut_madd(of->reaction, per_step, float8_vec(impulses[lane], 0));
-            memcpy(of->force, &force, sizeof force);
-        }
-        if (pk->angular)
-            store_angular(st, pk);
+    const pin_pack *pk = &st->pins[p];
+    float8 impulses[LANES]; /* the total, and the last */
+    pair3x8_scatter(impulses, every_lane, ALL_LANES,
+                    (pair3x8){vec3x8_add(st->pin_errors[p].total, pk->impulse), pk->impulse});
+    for (uint32_t lane = 0; lane < pk->lanes; lane++) {
+        abut_rigid_joint *of = joint_in(st, pk, lane)->of;
+        const abut_vec3 force = abut_scale(per_substep, float8_vec(impulses[lane], 1));
+        prefetch(st, pk->first + lane, offsetof(abut_rigid_joint, reaction));
+        of->reaction = abut_madd(of->reaction, per_step, float8_vec(impulses[lane], 0));
+        memcpy(of->force, &force, sizeof force);
     }
+    if (pk->angular)
+        store_angular(st, pk);
 }
 
-void pins_store(step *st)
+void pins_store(const step *st)
 {
-    abut_parallel_for(st->pin_count, TASK_PINS, store_range, st);
+    visit_packs(st, store_pack);
 }

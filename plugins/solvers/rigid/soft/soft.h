@@ -110,6 +110,7 @@ typedef struct step {
 
     /* Pinned joints, in packs, and all other joints; both colour by colour. */
     uint32_t *pin_order;
+    size_t pinned_count; /* of joints */
     pin_pack *pins;
     pin_error *pin_errors;
     bool all_plain;
@@ -164,7 +165,7 @@ void gyroscopes_accelerate(step *st);
 
 /* pins.c */
 void pins_make(step *st, const uint32_t *chosen, size_t count);
-void pins_store(step *st);
+void pins_store(const step *st);
 
 /* pin_sweep.c: `begins` marks the first pass of a sub-step. */
 void pins_sweep(const step *st, pass kind, bool begins);
