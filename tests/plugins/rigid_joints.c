@@ -339,11 +339,11 @@ LOOP_TEST(a_large_net_swings_as_a_small_one_of_its_length_does, 2)
 }
 END_TEST
 
-/* So many joints that even linkages beside them are solved in packs, by Gauss-Seidel. */
+/* So many joints that linkages of like masses beside them are solved in packs, by Gauss-Seidel. */
 static const char *crowd(void)
 {
     const char *positions = "", *indices = "";
-    for (int k = 0; k < 520; k++) {
+    for (int k = 0; k < 260; k++) {
         positions = text("%s %d 1000 0 0 0 0 1", positions, k);
         indices = text("%s %d", indices, k);
     }

@@ -1,9 +1,9 @@
 /* Finds what stays the same about the joints from step to step. A linkage is a set of bodies that joints connect. */
 #include "joints.h"
 
-/* A linkage is even if it weighs at most this many times its lightest body. Gauss-Seidel then passes loads through it
- * well enough. */
-#define MAX_BURDEN 256
+/* A linkage is one of a crowd if the scene has over MANY_JOINTS joints, and CROWD times as many as it has itself. And it
+ * must weigh at most MAX_BURDEN times its lightest body, so that Gauss-Seidel passes loads through it well enough. */
+enum { MANY_JOINTS = 256, CROWD = 8, MAX_BURDEN = 256 };
 /* Single precision serves for a body whose inertia about its anchor is at most about this many times its least. */
 #define MAX_CONDITION 3e4
 
@@ -67,23 +67,31 @@ static uint32_t massive_body(const solver *self, const joint *jt)
     return id;
 }
 
-static void weigh_linkages(const solver *self)
+typedef struct linkage_size {
+    double mass, lightest;
+    size_t joints;
+} linkage_size;
+
+static void find_crowd(const solver *self)
 {
     const size_t mark = abut_scratch_mark(), count = self->bodies.count;
+    const joint *end = self->joints.at + self->joints.count;
     uint32_t *sets = abut_sets_make(count);
-    for (const joint *jt = self->joints.at; jt < self->joints.at + self->joints.count; jt++)
+    for (const joint *jt = self->joints.at; jt < end; jt++)
         for (uint32_t b = 0; b < jt->body_count; b++)
             if (mass_of(self, jt->body[b]) > 0)
                 abut_sets_join(sets, jt->body[b], massive_body(self, jt));
-    double *total = ABUT_SCRATCH_ZEROED(double, count), *lightest = ABUT_SCRATCH_ZEROED(double, count);
+    linkage_size *linkages = ABUT_SCRATCH_ZEROED(linkage_size, count);
     for (uint32_t id = 1; id < count; id++) {
-        const uint32_t set = abut_sets_find(sets, id);
-        lightest[set] = total[set] > 0 ? abut_min(lightest[set], mass_of(self, id)) : mass_of(self, id);
-        total[set] += mass_of(self, id);
+        linkage_size *its = &linkages[abut_sets_find(sets, id)];
+        its->lightest = its->mass > 0 ? abut_min(its->lightest, mass_of(self, id)) : mass_of(self, id);
+        its->mass += mass_of(self, id);
     }
-    for (joint *jt = self->joints.at; jt < self->joints.at + self->joints.count; jt++) {
-        const uint32_t set = abut_sets_find(sets, massive_body(self, jt));
-        jt->even = total[set] <= MAX_BURDEN * lightest[set];
+    for (const joint *jt = self->joints.at; jt < end; jt++)
+        linkages[abut_sets_find(sets, massive_body(self, jt))].joints++;
+    for (joint *jt = self->joints.at; jt < end; jt++) {
+        const linkage_size *its = &linkages[abut_sets_find(sets, massive_body(self, jt))];
+        jt->crowded = jt->packable && CROWD * its->joints <= self->joints.count && its->mass <= MAX_BURDEN * its->lightest;
     }
     abut_scratch_release(mark);
 }
@@ -99,6 +107,7 @@ void linkages_measure(solver *self)
         rows += jt->packable ? (uint32_t)jt->row_count - PIN_ROWS : 0;
     }
     ABUT_RESERVE(self->spin_rows, rows);
-    weigh_linkages(self);
+    if (self->joints.count > MANY_JOINTS)
+        find_crowd(self);
     self->joints_measured = true;
 }

@@ -86,7 +86,7 @@ typedef struct joint {
     bool bare : 1;     /* it is a pin, with no other rows */
     bool plain : 1;    /* it is bare, and its bodies are alike in all directions */
     bool packable : 1; /* it is a pin whose other rows are angular: see soft/pins.h */
-    bool even : 1;     /* no body of its linkage is very light beside the whole */
+    bool crowded : 1; /* it is packable, and its linkage is one of a crowd: see linkages.c */
     float arm[2]; /* m: from each body's centre to its anchor */
     float load;   /* N: its reaction in the step before */
     float across[2]; /* 1/(kg m^2): each body's mean inverse inertia about the axes across its arm */

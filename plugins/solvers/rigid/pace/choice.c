@@ -11,10 +11,7 @@ enum { SMALL_SCENE = 512, HANDFUL = 8, CHEAP_PRODUCTS = 500, MAX_NEWTON_BODIES =
 /* The block products that it may spend on a jointed island: so many, and more for each joint. */
 enum { JOINTED_PRODUCTS = 4000, PRODUCTS_FOR_A_JOINT = 20 };
 
-/* In a scene with more joints than this, it leaves even linkages to soft joints. */
-enum { MANY_JOINTS = 512 };
-
-/* A body is much heavier than another from this ratio on. In such a crowd it is higher, since the trunk of nearly any
+/* A body is much heavier than another from this ratio on. In a crowd of linkages it is higher, since the trunk of nearly any
  * linkage is several times as heavy as its limbs. */
 #define MUCH_HEAVIER 4.0
 #define MUCH_HEAVIER_LINK 16.0
@@ -33,16 +30,10 @@ enum { PASS_BUDGET = 4096, MAX_PASSES = 8, CONTINUOUS_PASSES = 4 };
 /* In radians: how far the fastest vibration of the springs may go in a sub-step. */
 #define SPRING_PHASE 0.5
 
-/* Whether the island holds even linkages alone, in a scene of many joints. */
-static bool is_in_jointed_crowd(const solver *self, const island *isl)
-{
-    return isl->joint_count > 0 && self->joints.count > MANY_JOINTS && joints_are_even(self, isl);
-}
-
 static tolerances tolerances_of(const solver *self, const island *isl)
 {
-    /* In a large scene, many small islands may be colliding at once. */
-    const bool jointed = is_in_jointed_crowd(self, isl);
+    /* In a large scene, many small islands may be colliding at once. A crowd of linkages counts as one island. */
+    const bool jointed = is_in_crowd(self, isl);
     const double count = abut_max((double)isl->body_count, jointed ? (double)self->joints.count : 0);
     const double crowd = abut_max(count, (double)self->mover_count / FEW_BODIES);
     const double slack = abut_max(1, count / FEW_BODIES),
@@ -78,10 +69,10 @@ static bool suits_newton(const event *ev, const island *isl, const survey *stats
 }
 
 /* Joints pass loads along chains of unlike bodies, which Gauss-Seidel does poorly. So Newton's method takes a jointed
- * island unless it is a large heap or a net. */
+ * island unless it is a large heap, a net, or in a crowd. */
 static bool joints_suit_newton(const event *ev, const island *isl, bool hard)
 {
-    if (is_in_jointed_crowd(ev->self, isl))
+    if (is_in_crowd(ev->self, isl))
         return false;
     const double budget = JOINTED_PRODUCTS + PRODUCTS_FOR_A_JOINT * (double)isl->joint_count;
     return isl->body_count <= MAX_NEWTON_BODIES &&

@@ -75,12 +75,12 @@ double limit_by_turning(const solver *self, const island *isl)
     return MAX_TURN / sqrt(square + 1e-290);
 }
 
-bool joints_are_even(const solver *self, const island *isl)
+bool is_in_crowd(const solver *self, const island *isl)
 {
-    bool even = true;
-    for (size_t j = 0; j < isl->joint_count && even; j++)
-        even = self->joints.at[isl->joints[j]].even && self->joints.at[isl->joints[j]].packable;
-    return even;
+    bool crowded = isl->joint_count > 0;
+    for (size_t j = 0; j < isl->joint_count && crowded; j++)
+        crowded = self->joints.at[isl->joints[j]].crowded;
+    return crowded;
 }
 
 /* The greater of `square` and a quotient, with a division only if that is the greater. */

@@ -115,8 +115,8 @@ double limit_by_forces(const solver *self, const island *isl, const tolerances *
 double survey_joints(const solver *self, const island *isl, const tolerances *tol);
 /* The longest span in which the rows of pin packs may follow the bodies without being evaluated anew. */
 double limit_by_turning(const solver *self, const island *isl);
-/* Whether all the joints fit pin packs, and belong to even linkages. */
-bool joints_are_even(const solver *self, const island *isl);
+/* Whether the island has joints, and all are `crowded`. */
+bool is_in_crowd(const solver *self, const island *isl);
 /* The longest sub-step at which soft joints are stiff enough, and stable. */
 double soft_joint_substep(const solver *self, const island *isl, const tolerances *tol);
 
