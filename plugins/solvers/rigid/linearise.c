@@ -102,15 +102,33 @@ double row_inverse_mass(const joint *jt, const body *bodies, const abut_joint_ro
     return sum;
 }
 
+/* The errors of the rows that joint_evaluate would give. Returns their number. */
+static uint32_t evaluate_errors(const joint *jt, const abut_motion *poses, double *errors)
+{
+    const abut_joint_kind *kind = kind_of(jt);
+    uint32_t count = 0;
+    if (kind->pinned) {
+        const abut_vec3 gap = abut_sub(abut_joint_anchor(jt->of, poses, 1), abut_joint_anchor(jt->of, poses, 0));
+        for (; count < PIN_ROWS; count++)
+            errors[count] = abut_along(gap, count);
+    }
+    abut_joint_row rows[ABUT_JOINT_ROWS];
+    const uint32_t own = jt->bare ? 0 : kind->evaluate(jt->component->self, jt->index, poses, rows);
+    for (uint32_t r = 0; r < own; r++)
+        errors[count++] = rows[r].row.error;
+    return count;
+}
+
 uint32_t joint_linearise(const posing *poses, const joint *jt, double h, linear_row *rows)
 {
     if (jt->of->broken)
         return 0;
     abut_motion now[ABUT_JOINT_BODIES], ahead[ABUT_JOINT_BODIES];
-    abut_joint_row given[ABUT_JOINT_ROWS], later[ABUT_JOINT_ROWS];
+    abut_joint_row given[ABUT_JOINT_ROWS];
+    double later[ABUT_JOINT_ROWS];
     gather_poses(jt, poses->now, now);
     gather_poses(jt, poses->ahead, ahead);
-    const uint32_t count = joint_evaluate(jt, now, given), later_count = joint_evaluate(jt, ahead, later);
+    const uint32_t count = joint_evaluate(jt, now, given), later_count = evaluate_errors(jt, ahead, later);
     const double correction = correction_of(jt, given, count);
     const abut_vec3 arm = abut_rotate(now[1].q, jt->of->local[1]);
     linear_row *row = rows;
@@ -124,7 +142,7 @@ uint32_t joint_linearise(const posing *poses, const joint *jt, double h, linear_
         set_jacobian(jt, &given[r], arm, row);
         const double rate = abut_joint_row_rate(&given[r], now, jt->body_count);
         if (h > 0)
-            aim(*scalar, later[r].row.error - scalar->error - h * rate, correction,
+            aim(*scalar, later[r] - scalar->error - h * rate, correction,
                 scalar->stiffness > 0 && scalar->stiffness < HUGE_VAL
                     ? row_inverse_mass(jt, poses->of->bodies, &given[r])
                     : 0,

@@ -69,6 +69,7 @@ typedef struct cone {
     double impulse[3];             /* N s: the warm start, then the solution */
     double velocity[3], change[3]; /* m/s: the current velocity, and what a Newton step adds to it */
     double penalty, bound;         /* kg; and N s, the limit on friction */
+    double stiffness[4];           /* kg: the normal and the tangential ones that the factor holds */
 } cone;
 
 /* One row of a joint, as a spring with bounds on its impulse. */
@@ -77,7 +78,7 @@ typedef struct scalar {
     uint32_t block[ABUT_JOINT_BODIES], count;
     double scale; /* its velocity is the joint's row's times this, and its impulse that row's over this */
     double mass, compliance, low, high;
-    double free, impulse, velocity, change, penalty, max_penalty; /* as for a cone */
+    double free, impulse, velocity, change, penalty, max_penalty, stiffness; /* as for a cone */
 } scalar;
 
 typedef struct problem {
@@ -90,6 +91,7 @@ typedef struct problem {
     spatial *step, *descent; /* the Newton step, and the negated gradient */
     double *inverse_mass;    /* for each block */
     skyline matrix;
+    bool *factored; /* the matrix holds a factor for the present Jacobians, and for the `stiffness` of each row */
 } problem;
 
 /* Square roots of a body's inverse mass and inertia. Its velocities change by these times its unknowns. */

@@ -50,6 +50,7 @@ static bool make_scalar(const linkage *all, const linear_row *row, const problem
     for (uint32_t k = 0; k < sc->count; k++)
         sc->jacobian[k] = spatial_madd((spatial){0}, sc->scale, sc->jacobian[k]);
     sc->mass = 1 / lightest;
+    sc->stiffness = 0;
     sc->compliance = sc->scale * sc->scale * row->compliance + 1 / (HARDNESS * all->mass);
     sc->max_penalty = 10 * HARDNESS * all->mass;
     sc->low = row->low / sc->scale;
@@ -62,6 +63,7 @@ void linkage_linearise(linkage *all, problem *eq, const inverse_root *roots, dou
     const span *of = all->poses.of;
     posing_update(&all->poses, time, h);
     eq->scalar_count = 0;
+    *eq->factored = false;
     all->has_gaps = false;
     for (const joint *jt = of->joints; jt < of->joints + of->joint_count; jt++) {
         const linear_row *begin = all->rows + eq->scalar_count,

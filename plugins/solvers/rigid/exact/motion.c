@@ -123,6 +123,7 @@ static void make_cones(island_solver *sys)
                 first[mf->body[side] - 1] = mf->body[1 - side] - 1;
     }
     sys->joints = linkage_make(of, eq, first);
+    eq->factored = ABUT_SCRATCH_ZEROED(bool, 1);
     eq->matrix = skyline_make(first, sys->movers);
 }
 

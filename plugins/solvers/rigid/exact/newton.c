@@ -68,14 +68,12 @@ static inline void scalar_apply(const scalar *sc, double impulse, spatial *x)
 
 static void scalar_add_stiffness(const skyline *matrix, scalar *sc)
 {
-    double stiffness = 0;
-    scalar_react(sc, sc->velocity, &stiffness);
-    for (uint32_t a = 0; a < sc->count && stiffness > 0; a++)
+    for (uint32_t a = 0; a < sc->count && sc->stiffness > 0; a++)
         for (uint32_t b = 0; b < sc->count; b++) {
             spatial *to = matrix->panels[sc->block[a]] +
                           DOFS * (size_t)(sc->block[b] <= sc->block[a] ? sc->block[b] : sc->block[a]);
             for (size_t k = 0; k < DOFS && sc->block[b] <= sc->block[a]; k++)
-                to[k] = spatial_madd(to[k], stiffness * *spatial_at(&sc->jacobian[b], k), sc->jacobian[a]);
+                to[k] = spatial_madd(to[k], sc->stiffness * *spatial_at(&sc->jacobian[b], k), sc->jacobian[a]);
         }
 }
 
@@ -119,15 +117,16 @@ static double find_descent(const problem *eq)
     return sqrt(max);
 }
 
-static void add_stiffness(const skyline *matrix, cone *cn, const reaction *r)
+static void add_stiffness(const skyline *matrix, cone *cn)
 {
+    const double *tangent = cn->stiffness + 1;
     for (uint32_t side = 0; side < 2; side++) {
         if (cn->block[side] == ABUT_NONE)
             continue;
         const spatial *rows = cn->jacobian[side], none = {0};
-        const spatial weighted[3] = {spatial_madd(none, r->normal, rows[0]),
-                                     spatial_madd(spatial_madd(none, r->tangent[0], rows[1]), r->tangent[1], rows[2]),
-                                     spatial_madd(spatial_madd(none, r->tangent[1], rows[1]), r->tangent[2], rows[2])};
+        const spatial weighted[3] = {spatial_madd(none, cn->stiffness[0], rows[0]),
+                                     spatial_madd(spatial_madd(none, tangent[0], rows[1]), tangent[1], rows[2]),
+                                     spatial_madd(spatial_madd(none, tangent[1], rows[1]), tangent[2], rows[2])};
         for (uint32_t other = 0; other < 2; other++) {
             if (cn->block[other] > cn->block[side])
                 continue;
@@ -142,20 +141,46 @@ static void add_stiffness(const skyline *matrix, cone *cn, const reaction *r)
     }
 }
 
-/* Sets `step` and the cones' changes, and returns the greatest change. A contact that is within the tolerance of
- * pressing counts as active, or the contacts of a stack would each take an iteration to close. */
-static double find_step(const problem *eq, double tolerance)
+/* Sets each row's stiffness, and returns whether any has changed. A contact that is within the tolerance of pressing
+ * counts as active, or the contacts of a stack would each take an iteration to close. */
+static bool update_stiffness(const problem *eq, double tolerance)
 {
-    skyline_set_identity(&eq->matrix);
+    bool changed = false;
     for (cone *cn = eq->cones; cn < eq->cones + eq->cone_count; cn++) {
         const double nearer[3] = {cn->velocity[0] - tolerance, cn->velocity[1], cn->velocity[2]};
         const reaction r = react(cn, nearer, eq->compliance);
-        if (r.normal > 0 || cn->bound > 0)
-            add_stiffness(&eq->matrix, cn, &r);
+        for (uint32_t k = 0; k < 4; k++) {
+            const double stiffness = k == 0 ? r.normal : r.tangent[k - 1];
+            changed |= stiffness != cn->stiffness[k];
+            cn->stiffness[k] = stiffness;
+        }
     }
+    for (scalar *sc = eq->scalars; sc < eq->scalars + eq->scalar_count; sc++) {
+        const double before = sc->stiffness;
+        scalar_react(sc, sc->velocity, &sc->stiffness);
+        changed |= sc->stiffness != before;
+    }
+    return changed;
+}
+
+static void factorise(const problem *eq)
+{
+    skyline_set_identity(&eq->matrix);
+    for (cone *cn = eq->cones; cn < eq->cones + eq->cone_count; cn++)
+        if (cn->stiffness[0] > 0 || cn->bound > 0)
+            add_stiffness(&eq->matrix, cn);
     for (scalar *sc = eq->scalars; sc < eq->scalars + eq->scalar_count; sc++)
         scalar_add_stiffness(&eq->matrix, sc);
     skyline_factor(&eq->matrix);
+    *eq->factored = true;
+}
+
+/* Sets `step` and the cones' changes, and returns the greatest change. While no row changes between free and active, as
+ * in a mechanism, one factor serves all the rounds of a sub-step. */
+static double find_step(const problem *eq, double tolerance)
+{
+    if (update_stiffness(eq, tolerance) || !*eq->factored)
+        factorise(eq);
     memcpy(eq->step, eq->descent, eq->blocks * sizeof *eq->step);
     skyline_solve(&eq->matrix, eq->step);
     double max = 0;
