@@ -421,6 +421,33 @@ TEST(a_tumbling_linkage_in_a_crowd_keeps_its_momentum)
 }
 END_TEST
 
+LOOP_TEST(a_narrow_cone_in_a_crowd_stops_a_quick_swing_either_way, 2)
+{
+    abut_scene *scene = load_with("dt='0.016' gravity='0 0 0'", text(RIGID "%s%s<SphericalJoint object2='@A' anchor='0 0 0' axis='1 0 0' cone='0.1'/>", ROD, crowd()));
+    abut_state *rod = state_of(scene, "A");
+    rod->v[1] = abut_vec_from(1 + (uint32_t)_i, 14, 0, 0);
+    rod->v[0] = abut_cross(rod->v[1], rod->x[0]);
+    run(scene, 1);
+    expect_near(acos(2 * rod->x[0].x), 0.1, 0.005);
+}
+END_TEST
+
+/* Its four hinges have three rows too many. */
+TEST(a_loop_in_a_crowd_stays_a_parallelogram)
+{
+    const abut_vec3 crank = abut_vec(0.5, 0.05, 0.05);
+    abut_scene *scene = load_rigid(
+        text("%s%s%s%s", solid("A", abut_vec(0.5, 0, 0), crank, 1000), solid("B", abut_vec(0.5, 0, 2), crank, 1000),
+             solid("C", abut_vec(1, 0, 1), abut_vec(0.05, 0.05, 1), 5000), crowd()),
+        HINGE("limits='0 1'") "<RevoluteJoint object2='@B' anchor='0 0 2' axis='0 1 0'/>"
+                  "<RevoluteJoint object1='@A' object2='@C' anchor='1 0 0' axis='0 1 0'/>"
+                  "<RevoluteJoint object1='@B' object2='@C' anchor='1 0 2' axis='0 1 0'/>");
+    for (int k = 0; k < 200; k++, run(scene, 1))
+        expect_near(state_of(scene, "C")->q[0].y, 0, 0.01);
+    expect_vector(state_of(scene, "C")->x[0], abut_vec(cos(1), 0, 1 - sin(1)), 0.01);
+}
+END_TEST
+
 TEST(a_heavy_end_in_a_crowd_keeps_its_chain_exact)
 {
     const char *inside = crowd();

@@ -117,6 +117,19 @@ static inline double implicit_part(double stiffness, double inverse_mass, double
     return abut_clamp(1 - 1 / (stiffness * h * h * inverse_mass + 1e-290), MIN_IMPLICIT, 1);
 }
 
+static inline spin_row spin_row_of(const abut_joint_row *from)
+{
+    const abut_vec3 axis = from->angular[1];
+    const abut_row *row = &from->row;
+    return (spin_row){{(float)axis.x, (float)axis.y, (float)axis.z}, (float)row->error, (float)row->speed,
+                      (float)row->stiffness, (float)row->damping, (float)row->low, (float)row->high};
+}
+
+static inline bool is_spring(const abut_row *row)
+{
+    return row->stiffness > 0 && row->stiffness < HUGE_VAL;
+}
+
 /* Whether a row is hard and unbounded. */
 static inline bool is_lock(double stiffness, double low, double high)
 {

@@ -11,22 +11,14 @@ static double time_of_drive(const solver *self, const joint *jt, const abut_moti
                             double allowed)
 {
     const abut_row *row = &drive->row;
-    const bool servo = row->stiffness > 0 && row->stiffness < HUGE_VAL;
-    if (servo ? fabs(row->error) < allowed : row->speed == 0)
+    const bool servo = is_spring(row);
+    if (servo && fabs(row->error) < allowed)
         return HUGE_VAL;
     const double force = abut_min(abut_max(-row->low, row->high), servo ? row->stiffness * fabs(row->error) : HUGE_VAL);
     if (jt->packable && force * (double)jt->mobility * abut_square(drive->angular[1]) * self->dt * self->dt < 2 * allowed)
         return HUGE_VAL;
     return abut_max(sqrt(2 * allowed / (force * row_inverse_mass(jt, self->bodies.at, drive) + 1e-290)),
                     servo ? 0 : allowed / (fabs(row->speed - abut_joint_row_rate(drive, poses, jt->body_count)) + 1e-290));
-}
-
-static spin_row spin_row_of(const abut_joint_row *from)
-{
-    const abut_vec3 axis = from->angular[1];
-    const abut_row *row = &from->row;
-    return (spin_row){{(float)axis.x, (float)axis.y, (float)axis.z}, (float)row->error, (float)row->speed,
-                      (float)row->stiffness, (float)row->damping, (float)row->low, (float)row->high};
 }
 
 /* Evaluates a joint's own rows. A body may move by `travel`, and none is further than `reach` from the first. */
@@ -41,7 +33,7 @@ static double survey_joint(const solver *self, const joint *jt, double travel, d
     for (uint32_t r = kind_of(jt)->evaluate(jt->component->self, jt->index, poses, rows); r-- > 0;) {
         if (jt->packable)
             self->spin_rows.at[jt->first_row + r] = spin_row_of(&rows[r]);
-        if (travel < HUGE_VAL)
+        if (travel < HUGE_VAL && (rows[r].row.speed != 0 || is_spring(&rows[r].row)))
             longest = abut_min(longest, time_of_drive(self, jt, poses, &rows[r], abut_square(rows[r].linear[1]) > 0 ? travel : angle));
     }
     return longest;

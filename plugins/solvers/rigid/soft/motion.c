@@ -173,7 +173,7 @@ static void move(void *data, size_t begin, size_t end)
 {
     const step *st = data;
     const float h = (float)st->of.h;
-    for (size_t b = begin; b < end && st->pack_count > 0; b++)
+    for (size_t b = begin; b < end && (st->pack_count > 0 || !st->all_plain); b++)
         st->moved[b] += h * st->velocity[b];
     memcpy(st->drift + begin, st->velocity + begin, (end - begin) * sizeof(float8));
 }

@@ -5,6 +5,9 @@
 /* A row gets no impulse if the bodies' freedom along it is below this part of what it would be without the joint. */
 #define LOCKED 1e-6F
 
+/* In radians: how far a joint may turn before its rows are evaluated anew. The normal of a cone changes quickly. */
+#define MAX_DRIFT 0.05F
+
 typedef struct pin_pass {
     const step *st;
     size_t first; /* of its colour's packs */
@@ -84,12 +87,12 @@ LANES_INLINE void apply(const pin_pack *pk, pair3x8 sides[2], vec3x8 impulse, ve
     }
 }
 
-/* The speed that a row lacks at this relative spin. */
-LANES_INLINE float8 shortfall(const angular_row *row, vec3x8 spin, pass kind)
+/* The speed along its axis that a row asks for. */
+LANES_INLINE float8 wanted_by(const angular_row *row, pass kind)
 {
     const float8 push =
         kind == PUSH ? row->push : float8_select(row->open & (row->impulse == 0), row->push, float8_all(0));
-    return row->target + push - row->compliance * row->impulse - vec3x8_dot(row->axis, spin);
+    return row->target + push - row->compliance * row->impulse;
 }
 
 /* Solves the angular rows, given the relative spin once the pin holds. Returns the change of their torque. */
@@ -97,13 +100,15 @@ LANES_INLINE vec3x8 solve_angular(angular_part *part, vec3x8 spin, pass kind)
 {
     float8 increments[MAX_LOCKS];
     for (uint32_t r = 0; r < part->locks; r++) {
-        increments[r] = part->rows[r].mass * shortfall(&part->rows[r], spin, kind);
+        increments[r] = part->rows[r].mass * (wanted_by(&part->rows[r], kind) - vec3x8_dot(part->rows[r].axis, spin));
         spin = vec3x8_madd(spin, increments[r], part->rows[r].response);
     }
     vec3x8 torque = {0};
     for (angular_row *row = part->rows + part->locks; row < part->rows + part->count; row++) {
-        const float8 trial = row->impulse + row->mass * shortfall(row, spin, kind);
-        const float8 impulse = float8_clamp(kind == PUSH ? row->strength * trial : trial, row->low, row->high);
+        /* Each row waits for the spin that the last one leaves, so as little as possible depends on that. */
+        const float8 strength = kind == PUSH ? row->strength : float8_all(1),
+                     at_rest = strength * (row->impulse + row->mass * wanted_by(row, kind));
+        const float8 impulse = float8_clamp(at_rest - strength * row->mass * vec3x8_dot(row->axis, spin), row->low, row->high);
         spin = vec3x8_madd(spin, impulse - row->impulse, row->response);
         torque = vec3x8_madd(torque, impulse - row->impulse, row->axis);
         row->impulse = impulse;
@@ -176,8 +181,10 @@ LANES_INLINE vec3x8 bend_of(const pair3x8 drift[2], float h)
 }
 
 /* Returns the change of the rows' torque. */
-LANES_INLINE vec3x8 follow_angular(angular_part *part, const pair3x8 drift[2], float h)
+LANES_INLINE vec3x8 follow_angular(const step *st, const pin_pack *pk, const pair3x8 drift[2])
 {
+    angular_part *part = pk->angular;
+    const float h = (float)st->of.h;
     const vec3x8 angle = vec3x8_scale(float8_all(h), drift[0].high), torque = torque_of(part),
                  turn = vec3x8_scale(float8_all(h), vec3x8_add(vec3x8_sub(drift[1].high, drift[0].high), bend_of(drift, h)));
     for (angular_row *row = part->rows; row < part->rows + part->count; row++) {
@@ -185,14 +192,22 @@ LANES_INLINE vec3x8 follow_angular(angular_part *part, const pair3x8 drift[2], f
         row->axis = vec3x8_add(row->axis, shift_of(row->axis, angle));
     }
     part->torque = vec3x8_add(part->torque, torque);
-    return shift_of(torque, angle);
+    part->turned = vec3x8_add(part->turned, turn);
+    const mask8 stale = part->curved & (vec3x8_dot(part->turned, part->turned) > MAX_DRIFT * MAX_DRIFT);
+    if (!mask8_any(stale))
+        return shift_of(torque, angle);
+    pin_pack_refresh(st, pk, &stale);
+    return vec3x8_sub(torque_of(part), torque);
 }
 
 /* Follows the bodies through the sub-step in which they have just moved at the velocities `drift`. The warm start holds
  * the torques on the old arms and axes, so this gives the difference for each side. */
-LANES_INLINE void follow(pin_pack *pk, pin_error *rest, const pair3x8 drift[2], float h, bool plain, vec3x8 torques[2])
+LANES_INLINE void follow(const step *st, size_t p, const pair3x8 drift[2], bool plain, vec3x8 torques[2])
 {
-    const vec3x8 torque = plain ? (vec3x8){0} : follow_angular(pk->angular, drift, h);
+    pin_pack *pk = &st->pins[p];
+    pin_error *rest = &st->pin_errors[p];
+    const float h = (float)st->of.h;
+    const vec3x8 torque = plain ? (vec3x8){0} : follow_angular(st, pk, drift);
 #pragma GCC unroll 2
     for (uint32_t side = 0; side < 2; side++) {
         const vec3x8 shift = shift_of(pk->arm[side], vec3x8_scale(float8_all(h), drift[side].high)),
@@ -266,7 +281,7 @@ LANES_INLINE void begin_pack(const step *st, size_t p, bool plain, vec3x8 torque
     pin_pack *pk = &st->pins[p];
     const pair3x8 drift[2] = {pair3x8_gather(st->drift, pk->body[0]), pair3x8_gather(st->drift, pk->body[1])};
     if (st->done > 0)
-        follow(pk, &st->pin_errors[p], drift, (float)st->of.h, plain, torques);
+        follow(st, p, drift, plain, torques);
     aim(st, pk, drift, plain);
 }
 

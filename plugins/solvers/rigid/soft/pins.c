@@ -57,17 +57,29 @@ LANES_INLINE void prefetch(const step *st, size_t place, size_t field)
     __builtin_prefetch((const char *)of + field + sizeof(abut_vec3) - 1);
 }
 
+static void clear_row(angular_row *row)
+{
+    row->axis = (vec3x8){0};
+    row->impulse = row->low = row->high = row->error = row->speed = row->gain = row->compliance = float8_all(0);
+    memset(row->number, 0, sizeof row->number);
+}
+
+static void set_geometry(angular_row *to, uint32_t lane, const spin_row *from)
+{
+    to->axis.x[lane] = from->axis[0];
+    to->axis.y[lane] = from->axis[1];
+    to->axis.z[lane] = from->axis[2];
+    to->error[lane] = from->error;
+}
+
 /* Until finish_row, `gain` holds the stiffness, and `compliance` the damping. */
 static void set_lane(angular_row *to, uint32_t lane, const spin_row *from, uint32_t number, double force)
 {
     to->number[lane] = (uint8_t)number;
-    to->axis.x[lane] = from->axis[0];
-    to->axis.y[lane] = from->axis[1];
-    to->axis.z[lane] = from->axis[2];
+    set_geometry(to, lane, from);
     to->impulse[lane] = (float)force;
     to->low[lane] = from->low;
     to->high[lane] = from->high;
-    to->error[lane] = from->error;
     to->speed[lane] = from->speed;
     to->gain[lane] = from->stiffness;
     to->compliance[lane] = from->damping;
@@ -94,6 +106,7 @@ static void finish_row(const angular_part *part, angular_row *row, float h)
 static void read_angular_rows(const step *st, const joint *jt, uint32_t lane, angular_part *part)
 {
     const spin_row *given = &st->of.self->spin_rows.at[jt->first_row];
+    part->curved[lane] = jt->locks < 2 ? -1 : 0;
     uint32_t locks = 0, others = 0;
     for (uint32_t r = PIN_ROWS; r < jt->row_count; r++, given++) {
         if (given->stiffness == 0 && given->damping == 0) {
@@ -103,7 +116,7 @@ static void read_angular_rows(const step *st, const joint *jt, uint32_t lane, an
         const bool lock = locks < part->locks && is_lock((double)given->stiffness, (double)given->low, (double)given->high);
         const uint32_t place = lock ? locks++ : part->locks + others++;
         if (place == part->count)
-            part->rows[part->count++] = (angular_row){0};
+            clear_row(&part->rows[part->count++]);
         set_lane(&part->rows[place], lane, given, r, jt->of->force[r]);
     }
 }
@@ -165,6 +178,33 @@ static void fill_pack(const step *st, size_t p)
         pk->negligible = negligible[lane] < pk->negligible ? negligible[lane] : pk->negligible;
 }
 
+static abut_motion pose_by_now(const step *st, const joint *jt, uint32_t side)
+{
+    const uint32_t b = jt->body[side];
+    if (b == 0)
+        return abut_joint_pose(jt->of, side);
+    return (abut_motion){abut_add(st->position[b], float8_vec(st->moved[b], 0)),
+                         abut_quat_advance(st->orientation[b], float8_vec(st->moved[b], 1)),
+                         float8_vec(st->drift[b], 0), float8_vec(st->drift[b], 1)};
+}
+
+void pin_pack_refresh(const step *st, const pin_pack *pk, const mask8 *lanes)
+{
+    angular_part *part = pk->angular;
+    for (uint32_t lane = 0; lane < pk->lanes; lane++) {
+        if (!(*lanes)[lane])
+            continue;
+        const joint *jt = joint_in(st, pk, lane);
+        const abut_motion poses[2] = {pose_by_now(st, jt, 0), pose_by_now(st, jt, 1)};
+        abut_joint_row rows[ABUT_JOINT_ROWS];
+        kind_of(jt)->evaluate(jt->component->self, jt->index, poses, rows);
+        for (angular_row *row = part->rows; row < part->rows + part->count; row++)
+            if (row->number[lane] != 0)
+                set_geometry(row, lane, (const spin_row[]){spin_row_of(&rows[row->number[lane] - PIN_ROWS])});
+        part->turned.x[lane] = part->turned.y[lane] = part->turned.z[lane] = 0;
+    }
+}
+
 /* NULL if the pack needs none. */
 static angular_part *make_angular_part(const step *st, const pin_pack *pk)
 {
@@ -180,10 +220,12 @@ static angular_part *make_angular_part(const step *st, const pin_pack *pk)
     if (plain)
         return NULL;
     angular_part *part = abut_scratch(sizeof(angular_part) + (locks + others) * sizeof(angular_row), 1);
-    part->torque = (vec3x8){0};
+    part->torque = part->turned = (vec3x8){0};
+    part->curved = (mask8){0};
     part->locks = locks;
     part->count = locks;
-    memset(part->rows, 0, locks * sizeof *part->rows);
+    for (uint32_t r = 0; r < locks; r++)
+        clear_row(&part->rows[r]);
     return part;
 }
 

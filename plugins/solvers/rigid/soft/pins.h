@@ -1,6 +1,6 @@
 /* Joints that keep two anchors together, eight at once: ball joints, hinges and welds. All their other rows act on the
- * bodies' relative spin. These are the rows that joints.c would solve, but they are evaluated only at the start of a
- * span. From then on the lever arms, the axes and the errors follow the bodies, so the states need no visit.
+ * bodies' relative spin. These are the rows that joints.c would solve, but they are evaluated at the start of a
+ * span, and again only if a joint turns far. In between the lever arms, the axes and the errors follow the bodies, so the states need no visit.
  *
  * pins.c copies joints into packs and back, and pin_sweep.c solves them. Impulses are those on the second body. */
 #pragma once
@@ -39,6 +39,8 @@ typedef struct angular_part {
     pair3x8 inverse_inertia[2];
     vec3x8 coupling[3];     /* the pin's impulse that offsets a unit torque about x, y and z, negated */
     vec3x8 torque;          /* N m s, summed over earlier sub-steps */
+    vec3x8 turned;          /* rad: the relative rotation since a lane's rows were evaluated */
+    mask8 curved;           /* the lane has rows, and is free about several axes, so its rows' axes may change */
     uint32_t locks, count;  /* of the rows. The first `locks` are hard and unbounded */
     angular_row rows[];
 } angular_part;
@@ -69,6 +71,9 @@ LANES_INLINE float8 float8_clamp(float8 value, float8 low, float8 high)
 {
     return -float8_max(-float8_max(value, low), -high);
 }
+
+/* pins.c: evaluates anew the axes and the errors of some lanes' rows, where the bodies have moved to by now. */
+void pin_pack_refresh(const step *st, const pin_pack *pk, const mask8 *lanes);
 
 /* The sum of the rows' impulses along their axes. */
 LANES_INLINE vec3x8 torque_of(const angular_part *part)
