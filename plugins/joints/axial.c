@@ -36,7 +36,8 @@ static abut_joint_row *add_coordinate(const axial *self, size_t k, const abut_mo
 {
     const abut_joint_row measure = coordinate_of(self, k, poses);
     const bool motor = self->stiffness == 0 && self->max_force > 0;
-    make_actuator(copy_row(&rows[0], &measure), self->stiffness, motor ? HUGE_VAL : 0, self->max_force > 0 ? self->max_force : HUGE_VAL);
+    make_actuator(copy_row(&rows[0], &measure), self->stiffness, motor ? HUGE_VAL : 0,
+                  self->max_force > 0 ? self->max_force : HUGE_VAL);
     rows[0].row.error -= self->target;
     rows[0].row.speed = motor ? self->speed : 0;
     make_actuator(copy_row(&rows[1], &measure), 0, self->damping, HUGE_VAL);

@@ -369,7 +369,8 @@ static const char *const linkages[][3] = {
     {"RevoluteJoint axis='0 1 1'", "RevoluteJoint axis='0 1 0'", "FixedJoint"},
     {"SphericalJoint axis='1 0 0' cone='0.7' twist='0.2'", "RevoluteJoint axis='0 1 1' limits='-0.3 0.3'",
      "SphericalJoint axis='1 0 0' cone='0.3'"},
-    {"RevoluteJoint axis='0 1 0' speed='-1' maxForce='2000'", "RevoluteJoint axis='0 0 1' target='1' stiffness='500' damping='50'",
+    {"RevoluteJoint axis='0 1 0' speed='-1' maxForce='2000'",
+     "RevoluteJoint axis='0 0 1' target='1' stiffness='500' damping='50'",
      "SphericalJoint stiffness='300' damping='10' friction='20'"},
 };
 
@@ -389,7 +390,8 @@ LOOP_TEST(a_linkage_moves_in_a_crowd_as_it_does_alone, ABUT_COUNT(linkages) + 1)
             torques[s] = abut_add(torques[s], reading(scenes[s], "/j0").torque);
         }
     for (int k = 0; k < 3; k++)
-        expect_vector(state_of(scenes[1], text("L%d", k))->x[0], state_of(scenes[0], text("L%d", k))->x[0], 0.03 * size);
+        expect_vector(state_of(scenes[1], text("L%d", k))->x[0], state_of(scenes[0], text("L%d", k))->x[0],
+                      0.03 * size);
     expect_vector(forces[1], forces[0], 0.02 * abut_length(forces[0]));
     expect_vector(torques[1], torques[0], 0.06 * abut_length(torques[0]));
 }
@@ -399,9 +401,10 @@ END_TEST
 TEST(a_tumbling_linkage_in_a_crowd_keeps_its_momentum)
 {
     const abut_vec3 half = abut_vec(0.4, 0.15, 0.05), spin = abut_vec(6, 3, 2);
-    abut_scene *scene =
-        load_with("dt='0.016' gravity='0 0 0'", text(RIGID "%s%s%s<RevoluteJoint object1='@A' object2='@B' anchor='0 0 0' axis='0 1 1'/>",
-                           solid("A", abut_vec(-0.5, 0, 0), half, 1000), solid("B", abut_vec(0.5, 0, 0), half, 1000), crowd()));
+    abut_scene *scene = load_with(
+        "dt='0.016' gravity='0 0 0'",
+        text(RIGID "%s%s%s<RevoluteJoint object1='@A' object2='@B' anchor='0 0 0' axis='0 1 1'/>",
+             solid("A", abut_vec(-0.5, 0, 0), half, 1000), solid("B", abut_vec(0.5, 0, 0), half, 1000), crowd()));
     abut_state *links[2] = {state_of(scene, "A"), state_of(scene, "B")};
     for (int k = 0; k < 2; k++) {
         links[k]->v[0] = abut_cross(spin, links[k]->x[0]);
@@ -413,7 +416,8 @@ TEST(a_tumbling_linkage_in_a_crowd_keeps_its_momentum)
         for (int k = 0; k < 2; k++) {
             const abut_state *link = links[k];
             const abut_vec3 own = abut_apply(abut_state_inertia(link, 0), link->v[1]);
-            momentum[when] = abut_add(momentum[when], abut_madd(own, link->mass[0], abut_cross(link->x[0], link->v[0])));
+            momentum[when] =
+                abut_add(momentum[when], abut_madd(own, link->mass[0], abut_cross(link->x[0], link->v[0])));
             energy[when] += abut_dot(own, link->v[1]) + link->mass[0] * abut_square(link->v[0]);
         }
     expect_vector(momentum[1], momentum[0], 0.002 * abut_length(momentum[0]));
@@ -423,7 +427,9 @@ END_TEST
 
 LOOP_TEST(a_narrow_cone_in_a_crowd_stops_a_quick_swing_either_way, 2)
 {
-    abut_scene *scene = load_with("dt='0.016' gravity='0 0 0'", text(RIGID "%s%s<SphericalJoint object2='@A' anchor='0 0 0' axis='1 0 0' cone='0.1'/>", ROD, crowd()));
+    abut_scene *scene = load_with(
+        "dt='0.016' gravity='0 0 0'",
+        text(RIGID "%s%s<SphericalJoint object2='@A' anchor='0 0 0' axis='1 0 0' cone='0.1'/>", ROD, crowd()));
     abut_state *rod = state_of(scene, "A");
     rod->v[1] = abut_vec_from(1 + (uint32_t)_i, 14, 0, 0);
     rod->v[0] = abut_cross(rod->v[1], rod->x[0]);
@@ -440,8 +446,8 @@ TEST(a_loop_in_a_crowd_stays_a_parallelogram)
         text("%s%s%s%s", solid("A", abut_vec(0.5, 0, 0), crank, 1000), solid("B", abut_vec(0.5, 0, 2), crank, 1000),
              solid("C", abut_vec(1, 0, 1), abut_vec(0.05, 0.05, 1), 5000), crowd()),
         HINGE("limits='0 1'") "<RevoluteJoint object2='@B' anchor='0 0 2' axis='0 1 0'/>"
-                  "<RevoluteJoint object1='@A' object2='@C' anchor='1 0 0' axis='0 1 0'/>"
-                  "<RevoluteJoint object1='@B' object2='@C' anchor='1 0 2' axis='0 1 0'/>");
+                              "<RevoluteJoint object1='@A' object2='@C' anchor='1 0 0' axis='0 1 0'/>"
+                              "<RevoluteJoint object1='@B' object2='@C' anchor='1 0 2' axis='0 1 0'/>");
     for (int k = 0; k < 200; k++, run(scene, 1))
         expect_near(state_of(scene, "C")->q[0].y, 0, 0.01);
     expect_vector(state_of(scene, "C")->x[0], abut_vec(cos(1), 0, 1 - sin(1)), 0.01);

@@ -1,6 +1,6 @@
-/* Joints in the rigid solver. A joint's rows are linearised anew in every sub-step. Its impulses act along the Jacobian
- * at the start, and aim at the constraint at the end, as in SHAKE (Ryckaert, Ciccotti and Berendsen 1977). So a
- * mechanism keeps its energy, which a solve for velocities alone would drain. */
+/* Joints in the rigid solver. A joint's rows are linearised anew in every sub-step, except in soft/pins.h. Its impulses
+ * act along the Jacobian at the start, and aim at the constraint at the end, as in SHAKE (Ryckaert, Ciccotti and
+ * Berendsen 1977). So a mechanism keeps its energy, which a solve for velocities alone would drain. */
 #pragma once
 
 #include "rigid.h"
@@ -43,8 +43,8 @@ uint32_t joint_evaluate(const joint *jt, const abut_motion *poses, abut_joint_ro
 /* The same for the poses that the states have. */
 uint32_t joint_evaluate_now(const joint *jt, abut_motion *poses, abut_joint_row *rows);
 
-/* linkages.c: sets what is constant in each joint, in the first step after they were listed. An edit or a checkpoint has
- * restored the anchors by then. */
+/* linkages.c: sets what is constant in each joint, in the first step after they were listed. An edit or a checkpoint
+ * has restored the anchors by then. */
 void linkages_measure(solver *self);
 
 /* linearise.c */
@@ -121,8 +121,13 @@ static inline spin_row spin_row_of(const abut_joint_row *from)
 {
     const abut_vec3 axis = from->angular[1];
     const abut_row *row = &from->row;
-    return (spin_row){{(float)axis.x, (float)axis.y, (float)axis.z}, (float)row->error, (float)row->speed,
-                      (float)row->stiffness, (float)row->damping, (float)row->low, (float)row->high};
+    return (spin_row){{(float)axis.x, (float)axis.y, (float)axis.z},
+                      (float)row->error,
+                      (float)row->speed,
+                      (float)row->stiffness,
+                      (float)row->damping,
+                      (float)row->low,
+                      (float)row->high};
 }
 
 static inline bool is_spring(const abut_row *row)

@@ -143,10 +143,7 @@ uint32_t joint_linearise(const posing *poses, const joint *jt, double h, linear_
         const double rate = abut_joint_row_rate(&given[r], now, jt->body_count);
         if (h > 0)
             aim(*scalar, later[r] - scalar->error - h * rate, correction,
-                is_spring(scalar)
-                    ? row_inverse_mass(jt, poses->of->bodies, &given[r])
-                    : 0,
-                h, row);
+                is_spring(scalar) ? row_inverse_mass(jt, poses->of->bodies, &given[r]) : 0, h, row);
         else if (row_is_bounded(row))
             row->target = is_violated(scalar) ? 0 : -scalar->error / poses->of->length;
         else

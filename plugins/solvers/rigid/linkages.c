@@ -1,8 +1,9 @@
 /* Finds what stays the same about the joints from step to step. A linkage is a set of bodies that joints connect. */
 #include "joints.h"
 
-/* A linkage is one of a crowd if the scene has over MANY_JOINTS joints, and CROWD times as many as it has itself. And it
- * must weigh at most MAX_BURDEN times its lightest body, so that Gauss-Seidel passes loads through it well enough. */
+/* A linkage is one of a crowd if the scene has over MANY_JOINTS joints, and CROWD times as many as it has itself. And
+ * it must weigh at most MAX_BURDEN times its lightest body, so that Gauss-Seidel passes loads through it well enough.
+ */
 enum { MANY_JOINTS = 256, CROWD = 8, MAX_BURDEN = 256 };
 /* Single precision serves for a body whose inertia about its anchor is at most about this many times its least. */
 #define MAX_CONDITION 3e4
@@ -30,7 +31,8 @@ static void measure_side(const solver *self, joint *jt, uint32_t side)
     const double mobility = inverse.x.x + inverse.y.y + inverse.z.z;
     jt->across[side] = (float)inverse_across(inverse, rb->round, jt->of->local[side]);
     jt->mobility += (float)mobility;
-    jt->packable &= abut_dot(inertia.x, abut_cross(inertia.y, inertia.z)) > 1e-12 * sum * sum * sum && (mass * arm * arm + sum) * mobility < MAX_CONDITION;
+    jt->packable &= abut_dot(inertia.x, abut_cross(inertia.y, inertia.z)) > 1e-12 * sum * sum * sum &&
+                    (mass * arm * arm + sum) * mobility < MAX_CONDITION;
 }
 
 static bool is_on_relative_spin(const abut_joint_row *row)
@@ -91,7 +93,8 @@ static void find_crowd(const solver *self)
         linkages[abut_sets_find(sets, massive_body(self, jt))].joints++;
     for (joint *jt = self->joints.at; jt < end; jt++) {
         const linkage_size *its = &linkages[abut_sets_find(sets, massive_body(self, jt))];
-        jt->crowded = jt->packable && CROWD * its->joints <= self->joints.count && its->mass <= MAX_BURDEN * its->lightest;
+        jt->crowded =
+            jt->packable && CROWD * its->joints <= self->joints.count && its->mass <= MAX_BURDEN * its->lightest;
     }
     abut_scratch_release(mark);
 }

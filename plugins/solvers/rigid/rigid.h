@@ -82,15 +82,15 @@ typedef struct joint {
     uint32_t lead;                    /* one of those that moves; 0 if the joint does not act in this step */
     /* Copies, so that planning need not visit `of`. */
     uint8_t body_count, row_count;
-    uint8_t locks; /* its hard, unbounded rows beside a pin */
-    bool bare : 1;     /* it is a pin, with no other rows */
-    bool plain : 1;    /* it is bare, and its bodies are alike in all directions */
-    bool packable : 1; /* it is a pin whose other rows are angular: see soft/pins.h */
-    bool crowded : 1; /* it is packable, and its linkage is one of a crowd: see linkages.c */
-    float arm[2]; /* m: from each body's centre to its anchor */
-    float load;   /* N: its reaction in the step before */
-    float across[2]; /* 1/(kg m^2): each body's mean inverse inertia about the axes across its arm */
-    float mobility;  /* 1/(kg m^2): a bound on the sum of their inverse inertias about any axis */
+    uint8_t locks;      /* its hard, unbounded rows beside a pin */
+    bool bare : 1;      /* it is a pin, with no other rows */
+    bool plain : 1;     /* it is bare, and its bodies are alike in all directions */
+    bool packable : 1;  /* it is a pin whose other rows are angular: see soft/pins.h */
+    bool crowded : 1;   /* it is packable, and its linkage is one of a crowd: see linkages.c */
+    float arm[2];       /* m: from each body's centre to its anchor */
+    float load;         /* N: its reaction in the step before */
+    float across[2];    /* 1/(kg m^2): each body's mean inverse inertia about the axes across its arm */
+    float mobility;     /* 1/(kg m^2): a bound on the sum of their inverse inertias about any axis */
     uint32_t first_row; /* in the solver's `spin_rows`, if it is packable */
 } joint;
 
@@ -147,7 +147,7 @@ typedef struct solver {
     joint_list joints;
     bool joints_measured;
     ABUT_ARRAY(spin_row) spin_rows; /* of the packable joints, at the start of their spans */
-    uint32_t *first_at_slot; /* for the first slot of each root state, its first body */
+    uint32_t *first_at_slot;        /* for the first slot of each root state, its first body */
     uint32_t *first_body; /* for each model, the first body of its root state; 0 if that is outside the system */
 
     /* For each body. */

@@ -11,8 +11,8 @@ enum { SMALL_SCENE = 512, HANDFUL = 8, CHEAP_PRODUCTS = 500, MAX_NEWTON_BODIES =
 /* The block products that it may spend on a jointed island: so many, and more for each joint. */
 enum { JOINTED_PRODUCTS = 4000, PRODUCTS_FOR_A_JOINT = 20 };
 
-/* A body is much heavier than another from this ratio on. In a crowd of linkages it is higher, since the trunk of nearly any
- * linkage is several times as heavy as its limbs. */
+/* A body is much heavier than another from this ratio on. In a crowd of linkages it is higher, since the trunk of
+ * nearly any linkage is several times as heavy as its limbs. */
 #define MUCH_HEAVIER 4.0
 #define MUCH_HEAVIER_LINK 16.0
 

@@ -15,10 +15,12 @@ static double time_of_drive(const solver *self, const joint *jt, const abut_moti
     if (servo && fabs(row->error) < allowed)
         return HUGE_VAL;
     const double force = abut_min(abut_max(-row->low, row->high), servo ? row->stiffness * fabs(row->error) : HUGE_VAL);
-    if (jt->packable && force * (double)jt->mobility * abut_square(drive->angular[1]) * self->dt * self->dt < 2 * allowed)
+    if (jt->packable &&
+        force * (double)jt->mobility * abut_square(drive->angular[1]) * self->dt * self->dt < 2 * allowed)
         return HUGE_VAL;
     return abut_max(sqrt(2 * allowed / (force * row_inverse_mass(jt, self->bodies.at, drive) + 1e-290)),
-                    servo ? 0 : allowed / (fabs(row->speed - abut_joint_row_rate(drive, poses, jt->body_count)) + 1e-290));
+                    servo ? 0
+                          : allowed / (fabs(row->speed - abut_joint_row_rate(drive, poses, jt->body_count)) + 1e-290));
 }
 
 /* Evaluates a joint's own rows. A body may move by `travel`, and none is further than `reach` from the first. */
@@ -34,7 +36,8 @@ static double survey_joint(const solver *self, const joint *jt, double travel, d
         if (jt->packable)
             self->spin_rows.at[jt->first_row + r] = spin_row_of(&rows[r]);
         if (travel < HUGE_VAL && (rows[r].row.speed != 0 || is_spring(&rows[r].row)))
-            longest = abut_min(longest, time_of_drive(self, jt, poses, &rows[r], abut_square(rows[r].linear[1]) > 0 ? travel : angle));
+            longest = abut_min(
+                longest, time_of_drive(self, jt, poses, &rows[r], abut_square(rows[r].linear[1]) > 0 ? travel : angle));
     }
     return longest;
 }
@@ -107,7 +110,8 @@ double soft_joint_substep(const solver *self, const island *isl, const tolerance
         square = raised(square, SINKING * load, lightest * length * tol->sinking);
         /* A heavy body may jerk a light link, which must then take all of its energy. */
         if (heaviest > tol->heavier * lightest)
-            square = raised(square, heaviest / lightest * abut_square(self->motions[heavy].v), pow(HEAVY_IMPACT * length, 2));
+            square = raised(square, heaviest / lightest * abut_square(self->motions[heavy].v),
+                            pow(HEAVY_IMPACT * length, 2));
     }
     return 1 / sqrt(square + 1e-290);
 }

@@ -110,8 +110,8 @@ double limit_by_levers(const event *ev, const island *isl, survey *stats, double
 double limit_by_forces(const solver *self, const island *isl, const tolerances *tol);
 
 /* joints.c */
-/* Sets the joints' `spin_rows`. Returns the longest span in which motors and servos cannot take a body far from the path
- * that detection has swept. */
+/* Sets the joints' `spin_rows`. Returns the longest span in which motors and servos cannot take a body far from the
+ * path that detection has swept. */
 double survey_joints(const solver *self, const island *isl, const tolerances *tol);
 /* The longest span in which the rows of pin packs may follow the bodies without being evaluated anew. */
 double limit_by_turning(const solver *self, const island *isl);

@@ -64,8 +64,8 @@ static size_t sort_joints(step *st, bool impacts, uint32_t *sorted)
     st->all_plain = true;
     for (uint32_t j = 0; j < of->joint_count; j++) {
         const joint *jt = &of->joints[j];
-        const bool packs = !impacts && jt->packable && break_force_of(jt) == 0 && !restricted[jt->body[0]] &&
-                           !restricted[jt->body[1]];
+        const bool packs =
+            !impacts && jt->packable && break_force_of(jt) == 0 && !restricted[jt->body[0]] && !restricted[jt->body[1]];
         sorted[packs ? pins++ : --others] = j;
         st->all_plain &= !packs || jt->plain;
     }

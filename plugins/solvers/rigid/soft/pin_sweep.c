@@ -108,7 +108,8 @@ LANES_INLINE vec3x8 solve_angular(angular_part *part, vec3x8 spin, pass kind)
         /* Each row waits for the spin that the last one leaves, so as little as possible depends on that. */
         const float8 strength = kind == PUSH ? row->strength : float8_all(1),
                      at_rest = strength * (row->impulse + row->mass * wanted_by(row, kind));
-        const float8 impulse = float8_clamp(at_rest - strength * row->mass * vec3x8_dot(row->axis, spin), row->low, row->high);
+        const float8 impulse =
+            float8_clamp(at_rest - strength * row->mass * vec3x8_dot(row->axis, spin), row->low, row->high);
         spin = vec3x8_madd(spin, impulse - row->impulse, row->response);
         torque = vec3x8_madd(torque, impulse - row->impulse, row->axis);
         row->impulse = impulse;
@@ -135,8 +136,9 @@ LANES_INLINE float8 unless_below(float8 value, float size)
 
 LANES_INLINE void solve(pin_pack *pk, pair3x8 sides[2], vec3x8 wanted, float8 strength, pass kind, bool plain)
 {
-    const vec3x8 lack = vec3x8_sub(wanted, vec3x8_sub(vec3x8_add(sides[1].low, vec3x8_cross(sides[1].high, pk->arm[1])),
-                                                vec3x8_add(sides[0].low, vec3x8_cross(sides[0].high, pk->arm[0]))));
+    const vec3x8 lack =
+        vec3x8_sub(wanted, vec3x8_sub(vec3x8_add(sides[1].low, vec3x8_cross(sides[1].high, pk->arm[1])),
+                                      vec3x8_add(sides[0].low, vec3x8_cross(sides[0].high, pk->arm[0]))));
     vec3x8 trial = vec3x8_add(pk->impulse, divided(lack, &pk->mass)), torque = {0};
     if (!plain && pk->angular->count > 0) {
         const vec3x8 *by = pk->angular->coupling;
@@ -186,7 +188,8 @@ LANES_INLINE vec3x8 follow_angular(const step *st, const pin_pack *pk, const pai
     angular_part *part = pk->angular;
     const float h = (float)st->of.h;
     const vec3x8 angle = vec3x8_scale(float8_all(h), drift[0].high), torque = torque_of(part),
-                 turn = vec3x8_scale(float8_all(h), vec3x8_add(vec3x8_sub(drift[1].high, drift[0].high), bend_of(drift, h)));
+                 turn = vec3x8_scale(float8_all(h),
+                                     vec3x8_add(vec3x8_sub(drift[1].high, drift[0].high), bend_of(drift, h)));
     for (angular_row *row = part->rows; row < part->rows + part->count; row++) {
         row->error += vec3x8_dot(row->axis, turn);
         row->axis = vec3x8_add(row->axis, shift_of(row->axis, angle));

@@ -32,16 +32,16 @@ static void visit_slices(void *data, size_t begin, size_t end)
         }
 }
 
-/* Each colour has joints from all over the list. So a slice of every colour is taken in turn, while its part of the list
- * is in the cache. */
+/* Each colour has joints from all over the list. So a slice of every colour is taken in turn, while its part of the
+ * list is in the cache. */
 static void visit_packs(const step *st, void (*visit)(const step *st, size_t p))
 {
     const size_t slices = (st->pin_count + SLICE_PACKS - 1) / SLICE_PACKS;
     abut_parallel_for(slices, 1, visit_slices, &(pack_visit){st, visit, slices});
 }
 
-/* Joints are not in pack order. So this prefetches `force` and another vector of a later joint, and the solver's copy of
- * one that is later still. */
+/* Joints are not in pack order. So this prefetches `force` and another vector of a later joint, and the solver's copy
+ * of one that is later still. */
 LANES_INLINE void prefetch(const step *st, size_t place, size_t field)
 {
     const size_t ahead = 12;
@@ -95,7 +95,8 @@ static void finish_row(const angular_part *part, angular_row *row, float h)
     const float8 spring = float8_select(row->hard, none, h * stiffness),
                  implicit = float8_max(1 - 1 / float8_max(spring * vec3x8_dot(row->axis, response) * h, float8_all(1)),
                                        float8_all((float)MIN_IMPLICIT));
-    row->compliance = float8_select(row->hard, none, 1 / float8_max(h * (implicit * spring + damping), float8_all(1e-35F)));
+    row->compliance =
+        float8_select(row->hard, none, 1 / float8_max(h * (implicit * spring + damping), float8_all(1e-35F)));
     row->gain = spring * row->compliance;
     row->impulse = h * float8_clamp(row->impulse, row->low, row->high);
     row->low *= h;
@@ -113,7 +114,8 @@ static void read_angular_rows(const step *st, const joint *jt, uint32_t lane, an
             jt->of->force[r] = 0;
             continue;
         }
-        const bool lock = locks < part->locks && is_lock((double)given->stiffness, (double)given->low, (double)given->high);
+        const bool lock =
+            locks < part->locks && is_lock((double)given->stiffness, (double)given->low, (double)given->high);
         const uint32_t place = lock ? locks++ : part->locks + others++;
         if (place == part->count)
             clear_row(&part->rows[part->count++]);
@@ -162,7 +164,7 @@ static void fill_pack(const step *st, size_t p)
     pk->arm[1] = both.high;
     pk->impulse = state.high;
     st->pin_errors[p] = (pin_error){state.low, float8_select(reach > 0, (float)(MAX_OPENING / st->of.self->dt) * reach,
-                                                 float8_all((float)ABUT_MAX_LENGTH))};
+                                                             float8_all((float)ABUT_MAX_LENGTH))};
     for (uint32_t side = 0; side < 2; side++) {
         pk->inverse_mass[side] = vec3x8_gather(st->inverse_mass, pk->body[side], 0).x;
         pk->inverse_inertia[side] = vec3x8_gather(st->inverse_inertia, pk->body[side], 0).x;

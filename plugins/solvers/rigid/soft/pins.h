@@ -1,6 +1,7 @@
 /* Joints that keep two anchors together, eight at once: ball joints, hinges and welds. All their other rows act on the
  * bodies' relative spin. These are the rows that joints.c would solve, but they are evaluated at the start of a
- * span, and again only if a joint turns far. In between the lever arms, the axes and the errors follow the bodies, so the states need no visit.
+ * span, and again only if a joint turns far. In between the lever arms, the axes and the errors follow the bodies, so
+ * the states need no visit.
  *
  * pins.c copies joints into packs and back, and pin_sweep.c solves them. Impulses are those on the second body. */
 #pragma once
@@ -37,11 +38,11 @@ typedef struct angular_row {
 /* What a pack needs unless all its joints are bare pins between bodies that are alike in all directions. */
 typedef struct angular_part {
     pair3x8 inverse_inertia[2];
-    vec3x8 coupling[3];     /* the pin's impulse that offsets a unit torque about x, y and z, negated */
-    vec3x8 torque;          /* N m s, summed over earlier sub-steps */
-    vec3x8 turned;          /* rad: the relative rotation since a lane's rows were evaluated */
-    mask8 curved;           /* the lane has rows, and is free about several axes, so its rows' axes may change */
-    uint32_t locks, count;  /* of the rows. The first `locks` are hard and unbounded */
+    vec3x8 coupling[3];    /* the pin's impulse that offsets a unit torque about x, y and z, negated */
+    vec3x8 torque;         /* N m s, summed over earlier sub-steps */
+    vec3x8 turned;         /* rad: the relative rotation since a lane's rows were evaluated */
+    mask8 curved;          /* the lane has rows, and is free about several axes, so its rows' axes may change */
+    uint32_t locks, count; /* of the rows. The first `locks` are hard and unbounded */
     angular_row rows[];
 } angular_part;
 

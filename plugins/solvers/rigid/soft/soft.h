@@ -89,7 +89,7 @@ typedef struct step {
 
     /* For each body. */
     float8 *velocity, *moved; /* linear and angular; `moved` is the displacement since the start of the span */
-    float8 *drift; /* the velocity at which it last moved */
+    float8 *drift;            /* the velocity at which it last moved */
     float8 *inverse_mass, *inverse_inertia;
     abut_vec3 *position; /* at the start of the span */
     body_delta *deltas;
