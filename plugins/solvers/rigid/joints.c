@@ -11,6 +11,7 @@ static uint32_t body_id(const solver *self, const abut_rigid_joint *of, uint32_t
 
 void joints_list(solver *self)
 {
+    self->joints_measured = false;
     self->joints.count = 0;
     for (size_t c = 0; c < self->joint_lists.count; c++) {
         const abut_joint_list *list = self->joint_lists.at[c]->self;
@@ -21,12 +22,6 @@ void joints_list(solver *self)
                         .body_count = (uint8_t)list->at[k].body_count};
             for (uint32_t b = 0; b < jt.of->body_count; b++)
                 jt.body[b] = body_id(self, jt.of, b);
-            abut_motion poses[ABUT_JOINT_BODIES];
-            abut_joint_row rows[ABUT_JOINT_ROWS];
-            const double coordinate = jt.of->coordinate; /* an edit may not have restored the poses yet */
-            jt.row_count = (uint8_t)joint_evaluate_now(&jt, poses, rows);
-            jt.bare = kind_of(&jt)->pinned && jt.row_count == 3;
-            jt.of->coordinate = coordinate;
             ABUT_PUSH(self->joints, jt);
         }
     }
@@ -43,8 +38,6 @@ void joints_classify(const solver *self)
             jt->lead = self->bodies.at[jt->body[b]].moves ? jt->body[b] : jt->lead;
         }
         jt->lead = present && !jt->of->broken ? jt->lead : 0;
-        for (uint32_t b = 0; b < 2; b++)
-            jt->arm[b] = (float)abut_length(jt->of->local[b]);
         jt->load = (float)abut_length(jt->of->reaction);
         jt->of->reaction = jt->of->torque = abut_zero();
         if (jt->lead == 0)
@@ -72,7 +65,7 @@ uint32_t joint_evaluate(const joint *jt, const abut_motion *poses, abut_joint_ro
     uint32_t count = 0;
     if (kind->pinned) {
         const abut_vec3 a = abut_joint_anchor(jt->of, poses, 0), b = abut_joint_anchor(jt->of, poses, 1);
-        for (; count < 3; count++)
+        for (; count < PIN_ROWS; count++)
             rows[count] =
                 abut_joint_row_along(abut_along(abut_sub(b, a), count), abut_vec_from(count, 1, 0, 0), poses, a, b);
     }

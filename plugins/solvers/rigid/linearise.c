@@ -4,15 +4,6 @@
 /* A sub-step removes at most this much of an error, in radians or as a fraction of the joint's lever arms. Errors that
  * large come only from a host that moves a body, and are beyond what a linear row can correct. */
 #define MAX_CORRECTION 0.05
-/* The least part of a spring that is implicit. */
-#define MIN_IMPLICIT 1e-3
-
-static abut_motion pose_of(const body *rb)
-{
-    const bool rigid = rb->state && rb->state->rigid;
-    return (abut_motion){body_position(rb), rigid ? rb->state->q[rb->index] : abut_quat_identity(), body_velocity(rb),
-                         body_spin(rb)};
-}
 
 static abut_motion coasted(abut_motion pose, double time)
 {
@@ -27,7 +18,7 @@ posing posing_make(const span *of)
     const posing poses = {of, ABUT_SCRATCH(abut_motion, count), ABUT_SCRATCH(abut_motion, count),
                           ABUT_SCRATCH(abut_motion, count)};
     for (size_t b = 0; b < count; b++)
-        poses.first[b] = pose_of(&of->bodies[b]);
+        poses.first[b] = body_pose(&of->bodies[b]);
     return poses;
 }
 
@@ -35,7 +26,7 @@ void posing_update(const posing *poses, double time, double h)
 {
     for (size_t b = 0; b < poses->of->body_count; b++) {
         const body *rb = &poses->of->bodies[b];
-        const abut_motion now = poses->now[b] = rb->moves ? pose_of(rb) : coasted(poses->first[b], time);
+        const abut_motion now = poses->now[b] = rb->moves ? body_pose(rb) : coasted(poses->first[b], time);
         abut_motion *ahead = &poses->ahead[b];
         *ahead = coasted(now, h);
         if (rb->moves && body_tumbles(rb) && h > 0) {
@@ -92,8 +83,7 @@ static void aim(abut_row given, double bend, double correction, double inverse_m
         row->push = -(is_violated(&given) ? correction : 1) * given.error / h;
         return;
     }
-    /* A spring is implicit only as far as stability needs, since that damps it. */
-    const double implicit = abut_clamp(1 - 1 / (given.stiffness * h * h * inverse_mass + 1e-290), MIN_IMPLICIT, 1);
+    const double implicit = implicit_part(given.stiffness, inverse_mass, h);
     given.error = given.error / implicit + bend;
     given.stiffness *= implicit;
     abut_row_fold_damper(&given, h);
@@ -112,15 +102,33 @@ double row_inverse_mass(const joint *jt, const body *bodies, const abut_joint_ro
     return sum;
 }
 
+/* The errors of the rows that joint_evaluate would give. Returns their number. */
+static uint32_t evaluate_errors(const joint *jt, const abut_motion *poses, double *errors)
+{
+    const abut_joint_kind *kind = kind_of(jt);
+    uint32_t count = 0;
+    if (kind->pinned) {
+        const abut_vec3 gap = abut_sub(abut_joint_anchor(jt->of, poses, 1), abut_joint_anchor(jt->of, poses, 0));
+        for (; count < PIN_ROWS; count++)
+            errors[count] = abut_along(gap, count);
+    }
+    abut_joint_row rows[ABUT_JOINT_ROWS];
+    const uint32_t own = jt->bare ? 0 : kind->evaluate(jt->component->self, jt->index, poses, rows);
+    for (uint32_t r = 0; r < own; r++)
+        errors[count++] = rows[r].row.error;
+    return count;
+}
+
 uint32_t joint_linearise(const posing *poses, const joint *jt, double h, linear_row *rows)
 {
     if (jt->of->broken)
         return 0;
     abut_motion now[ABUT_JOINT_BODIES], ahead[ABUT_JOINT_BODIES];
-    abut_joint_row given[ABUT_JOINT_ROWS], later[ABUT_JOINT_ROWS];
+    abut_joint_row given[ABUT_JOINT_ROWS];
+    double later[ABUT_JOINT_ROWS];
     gather_poses(jt, poses->now, now);
     gather_poses(jt, poses->ahead, ahead);
-    const uint32_t count = joint_evaluate(jt, now, given), later_count = joint_evaluate(jt, ahead, later);
+    const uint32_t count = joint_evaluate(jt, now, given), later_count = evaluate_errors(jt, ahead, later);
     const double correction = correction_of(jt, given, count);
     const abut_vec3 arm = abut_rotate(now[1].q, jt->of->local[1]);
     linear_row *row = rows;
@@ -134,11 +142,8 @@ uint32_t joint_linearise(const posing *poses, const joint *jt, double h, linear_
         set_jacobian(jt, &given[r], arm, row);
         const double rate = abut_joint_row_rate(&given[r], now, jt->body_count);
         if (h > 0)
-            aim(*scalar, later[r].row.error - scalar->error - h * rate, correction,
-                scalar->stiffness > 0 && scalar->stiffness < HUGE_VAL
-                    ? row_inverse_mass(jt, poses->of->bodies, &given[r])
-                    : 0,
-                h, row);
+            aim(*scalar, later[r] - scalar->error - h * rate, correction,
+                is_spring(scalar) ? row_inverse_mass(jt, poses->of->bodies, &given[r]) : 0, h, row);
         else if (row_is_bounded(row))
             row->target = is_violated(scalar) ? 0 : -scalar->error / poses->of->length;
         else
@@ -167,33 +172,14 @@ bool joint_breaks(const joint *jt, abut_vec3 force)
     return true;
 }
 
-/* A body's mean inverse inertia about the axes across a lever arm. */
-static double inverse_across(const body *rb, const abut_vec3 *local)
+double projected_across(const joint *jt, const body *rb, uint32_t side)
 {
-    const abut_mat3 inverse = body_inverse(rb, 1);
-    if (rb->round)
-        return abut_max(inverse.x.x, abut_max(inverse.y.y, inverse.z.z));
-    const abut_vec3 along = abut_unit(abut_rotate(pose_of(rb).q, *local));
-    return (inverse.x.x + inverse.y.y + inverse.z.z - abut_dot(along, abut_apply(inverse, along))) / 2;
-}
-
-/* A link has a joint at each end, which doubles its stiffness. And a sub-step should turn it by half a radian at most.
- */
-double joint_square_frequency(const joint *jt, const body *bodies, double pull, double stiffness)
-{
-    double square = 0;
-    for (uint32_t b = 0; b < 2; b++) {
-        const body *rb = &bodies[jt->body[b]];
-        if (rb->moves)
-            square = abut_max(square, 2 * pull * (double)jt->arm[b] * inverse_across(rb, &jt->of->local[b]) +
-                                          4 * stiffness / rb->state->mass[rb->index] + 4 * abut_square(body_spin(rb)));
-    }
-    return square;
+    return inverse_across(body_inverse(rb, 1), rb->round, abut_rotate(body_orientation(rb), jt->of->local[side]));
 }
 
 double joint_frequency(const joint *jt, const body *bodies)
 {
-    abut_vec3 pull = abut_vec(jt->of->force[0], jt->of->force[1], jt->of->force[2]);
+    abut_vec3 pull = pin_force(jt);
     double stiffness = 0;
     if (!kind_of(jt)->pinned) {
         abut_motion poses[ABUT_JOINT_BODIES];

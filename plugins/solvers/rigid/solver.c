@@ -57,6 +57,7 @@ static void take_step(void *data, abut_system *system, double h)
     if (!self->proxies) /* otherwise the forecast has seen to it */
         bodies_classify(self);
     forces_find_driven(self);
+    linkages_measure(self);
     joints_classify(self);
     self->spring_substep = pace_spring_substep(self);
     forces_start(self);

@@ -11,6 +11,11 @@ enum { HANDFUL = 8, CHEAP_PRODUCTS = 500, MAX_NEWTON_BODIES = 4096 };
 /* The block products that it may spend on a jointed island: so many, and more for each joint. */
 enum { JOINTED_PRODUCTS = 4000, PRODUCTS_FOR_A_JOINT = 20 };
 
+/* A body is much heavier than another from this ratio on. In a crowd of linkages it is higher, since the trunk of
+ * nearly any linkage is several times as heavy as its limbs. */
+#define MUCH_HEAVIER 4.0
+#define MUCH_HEAVIER_LINK 16.0
+
 /* Newton's method takes about this many times as many steps on a heap that churns, where friction keeps changing. */
 #define CHURNING_COST 8.0
 
@@ -27,8 +32,10 @@ enum { PASS_BUDGET = 4096, MAX_PASSES = 8, CONTINUOUS_PASSES = 4 };
 
 static tolerances tolerances_of(const solver *self, const island *isl)
 {
-    /* In a large scene, many small islands may be colliding at once. */
-    const double count = (double)isl->body_count, crowd = abut_max(count, (double)self->mover_count / FEW_BODIES);
+    /* In a large scene, many small islands may be colliding at once. A crowd of linkages counts as one island. */
+    const bool jointed = is_in_crowd(self, isl);
+    const double count = abut_max((double)isl->body_count, jointed ? (double)self->joints.count : 0);
+    const double crowd = abut_max(count, (double)self->mover_count / FEW_BODIES);
     const double slack = abut_max(1, count / FEW_BODIES),
                  travel = abut_min(0.15 * sqrt(abut_max(1, crowd / FEW_BODIES)), self->continuous ? 0.3 : 1.5);
     return (tolerances){
@@ -37,6 +44,7 @@ static tolerances tolerances_of(const solver *self, const island *isl)
         .sinking = abut_min(0.002 * slack, 0.006),
         .impact_depth = travel / 4,
         .slack = slack,
+        .heavier = jointed ? MUCH_HEAVIER_LINK : MUCH_HEAVIER,
         .passes = (uint32_t)abut_clamp(PASS_BUDGET / count, self->continuous ? CONTINUOUS_PASSES : 1, MAX_PASSES)};
 }
 
@@ -61,9 +69,11 @@ static bool suits_newton(const event *ev, const island *isl, const survey *stats
 }
 
 /* Joints pass loads along chains of unlike bodies, which Gauss-Seidel does poorly. So Newton's method takes a jointed
- * island unless it is a large heap or a net. */
+ * island unless it is a large heap, a net, or in a crowd. */
 static bool joints_suit_newton(const event *ev, const island *isl, bool hard)
 {
+    if (is_in_crowd(ev->self, isl))
+        return false;
     const double budget = JOINTED_PRODUCTS + PRODUCTS_FOR_A_JOINT * (double)isl->joint_count;
     return isl->body_count <= MAX_NEWTON_BODIES &&
            (hard ? CHURNING_COST : 1) * (order_bodies(ev, isl) + 8 * (double)isl->manifold_count) <= budget;
@@ -206,13 +216,16 @@ plan pace_choose(const event *ev, island *isl)
         longest = abut_min(longest, MAX_SUBSTEPS * self->spring_substep);
     }
     if (isl->joint_count > 0)
-        longest = abut_min(longest, limit_by_drives(self, isl, &tol));
+        longest = abut_min(longest, survey_joints(self, isl, &tol));
     if (isl->manifold_count > 0)
         longest = plan_contacts(ev, isl, &tol, longest, &how);
     else if (isl->joint_count > 0 && joints_suit_newton(ev, isl, false))
         how.by = BY_NEWTON;
-    if (isl->joint_count > 0 && how.by == BY_SOFT_CONTACTS && self->substeps == 0)
-        how.substep = abut_min(how.substep, soft_joint_substep(self, isl, &tol));
+    if (isl->joint_count > 0 && how.by == BY_SOFT_CONTACTS) {
+        longest = abut_min(longest, limit_by_turning(self, isl));
+        if (self->substeps == 0)
+            how.substep = abut_min(how.substep, soft_joint_substep(self, isl, &tol));
+    }
     how.level = level_for(ev, longest);
     return how;
 }

@@ -12,8 +12,6 @@
 #define SINKING 1.6
 /* The fraction of its thickness by which a heavy body's impact may press a light one in. */
 #define HEAVY_IMPACT 0.04
-/* A body is much heavier than another from this ratio on. */
-#define MUCH_HEAVIER 4.0
 
 /* An island's error tolerances. The first two are fractions of a pair's length, and the next two of its thickness. */
 typedef struct tolerances {
@@ -22,6 +20,7 @@ typedef struct tolerances {
     double sinking;      /* the penetration of a soft contact under its load */
     double impact_depth; /* how far an impact may close a soft contact in a sub-step */
     double slack;        /* the sub-steps for which a rolling contact may keep its lever arms */
+    double heavier;      /* the ratio of masses from which one body may drive another hard against a third */
     uint32_t passes;     /* Gauss-Seidel passes over soft contacts during an impact */
 } tolerances;
 
@@ -102,8 +101,13 @@ double limit_by_levers(const event *ev, const island *isl, survey *stats, double
 double limit_by_forces(const solver *self, const island *isl, const tolerances *tol);
 
 /* joints.c */
-/* The longest span in which motors and servos cannot take a body far from the path that detection has swept. */
-double limit_by_drives(const solver *self, const island *isl, const tolerances *tol);
+/* Sets the joints' `spin_rows`. Returns the longest span in which motors and servos cannot take a body far from the
+ * path that detection has swept. */
+double survey_joints(const solver *self, const island *isl, const tolerances *tol);
+/* The longest span in which the rows of pin packs may follow the bodies without being evaluated anew. */
+double limit_by_turning(const solver *self, const island *isl);
+/* Whether the island has joints, and all are `crowded`. */
+bool is_in_crowd(const solver *self, const island *isl);
 /* The longest sub-step at which soft joints are stiff enough, and stable. */
 double soft_joint_substep(const solver *self, const island *isl, const tolerances *tol);
 

@@ -69,11 +69,18 @@ typedef struct body_delta {
     float8 kick;   /* the velocity that external forces add in one sub-step */
     float8 free;   /* the velocity without this sub-step's impulses */
     float8 gained; /* the velocity that earlier sub-steps' impulses added */
-    float8 pushed; /* the displacement due to all impulses */
+    float8 pushed; /* the displacement due to all impulses, in earlier sub-steps */
 } body_delta;
+
+/* In world axes. */
+typedef struct gyroscope {
+    abut_mat3 inertia, inverse;
+    abut_vec3 acceleration; /* rad/s^2 */
+} gyroscope;
 
 typedef struct soft_joint soft_joint;
 typedef struct pin_pack pin_pack;
+typedef struct pin_error pin_error;
 
 /* The soft-contact solver's state for one span, all in scratch memory. */
 typedef struct step {
@@ -82,6 +89,7 @@ typedef struct step {
 
     /* For each body. */
     float8 *velocity, *moved; /* linear and angular; `moved` is the displacement since the start of the span */
+    float8 *drift;            /* the velocity at which it last moved */
     float8 *inverse_mass, *inverse_inertia;
     abut_vec3 *position; /* at the start of the span */
     body_delta *deltas;
@@ -95,10 +103,18 @@ typedef struct step {
     size_t *colour_start;       /* in `packs` */
     size_t colour_count;
 
-    /* Plain pins, in packs, and all other joints; both colour by colour. */
+    /* For each body, if there are pin packs. */
+    abut_quat *orientation; /* at the start of the span */
+    bool *is_gyroscope;     /* it is in a pin pack, and not alike in all directions; NULL if no body is */
+    gyroscope *gyroscopes;
+
+    /* Pinned joints, in packs, and all other joints; both colour by colour. */
+    uint32_t *pin_order;
+    size_t pinned_count; /* of joints */
     pin_pack *pins;
+    pin_error *pin_errors;
+    bool all_plain;
     size_t *pin_start, pin_count, pin_colour_count;
-    float8 *drift; /* for each body, the velocity at which it last moved; NULL without pins */
     soft_joint *joints;
     abut_buckets joint_colours;
     size_t joint_count, joint_colour_count;
@@ -139,10 +155,17 @@ void soft_joints_sweep(const step *st, pass kind);
 /* Gives the joints their impulses after that sub-step or wave, and breaks those that are too weak. */
 void soft_joints_record(const step *st, double h);
 
+/* gyroscopic.c */
+/* Marks the bodies of these joints that are gyroscopes. */
+void gyroscopes_make(step *st, const uint32_t *pins, size_t count);
+/* Returns the inverse inertia that one has in this span. [any worker] */
+abut_mat3 gyroscope_start(const step *st, size_t b);
+/* After the warm start: adds their accelerations to the first sub-step and to its kick. */
+void gyroscopes_accelerate(step *st);
+
 /* pins.c */
-/* Whether a joint is a pin alone, which cannot break, between bodies that are alike in all directions. */
-bool is_plain_pin(const span *of, const joint *jt);
 void pins_make(step *st, const uint32_t *chosen, size_t count);
-/* `begins` marks the first pass of a sub-step. */
+void pins_store(const step *st);
+
+/* pin_sweep.c: `begins` marks the first pass of a sub-step. */
 void pins_sweep(const step *st, pass kind, bool begins);
-void pins_store(step *st);
