@@ -54,8 +54,7 @@ static void list_waiting(pipeline *stages, mechanics *all)
     }
     abut_hash_map_free(&listed);
     list_live(stages);
-    if (stages->rest.island_of) /* otherwise the scene has no detection */
-        bounds_plan(stages);
+    bounds_plan(stages);
     self->revision = stages->revision;
     self->stale = false;
 }
@@ -71,7 +70,7 @@ void stillness_disturb(abut_state *root)
 void stillness_update(const abut_scene *scene)
 {
     const stillness *self = &scene->mechanics->stillness;
-    if (self->stale || self->revision != scene->pipeline->revision)
+    if (scene->pipeline->component && (self->stale || self->revision != scene->pipeline->revision))
         list_waiting(scene->pipeline, scene->mechanics);
 }
 
