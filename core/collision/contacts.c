@@ -104,10 +104,18 @@ void contacts_restore_history(const pipeline *stages, abut_contact *contact)
     restore_history(contact, &old, &stages->previous_contacts);
 }
 
-static bool is_carried(const pipeline *stages, const abut_keyed *entry)
+/* Makes *run that of an entry. It is mostly the same as for the entry before. */
+static inline void follow_models(const pipeline *stages, const abut_keyed *entry, model_run *run)
 {
-    return pair_is_carried(stages, entry->first, entry->second) &&
-           models_may_carry(stages, stages->proxy_model[entry->first], stages->proxy_model[entry->second]);
+    if (!run->a || entry->first - run->a->first_proxy >= run->a->proxy_count ||
+        entry->second - run->b->first_proxy >= run->b->proxy_count)
+        *run = model_run_of(stages, stages->proxy_model[entry->first], stages->proxy_model[entry->second]);
+}
+
+static inline bool is_carried(const pipeline *stages, const abut_keyed *entry, model_run *run)
+{
+    follow_models(stages, entry, run);
+    return pair_is_carried(stages, run, entry->first, entry->second);
 }
 
 /* Advances *old, the cursor in the previous contacts or NULL at first, to those of a pair. Returns their number. */
@@ -128,8 +136,9 @@ static void count_carried(void *data, size_t begin, size_t end)
     const pipeline *stages = data;
     for (narrow_job *job = stages->narrow_jobs.at + begin; job < stages->narrow_jobs.at + end; job++) {
         const abut_contact *old = NULL;
+        model_run run = {0};
         for (uint32_t e = job->begin; e < job->end && job->part == 0; e++) {
-            if (!is_carried(stages, &stages->table.entries.at[e]))
+            if (!is_carried(stages, &stages->table.entries.at[e], &run))
                 continue;
             const size_t count = find_previous(&stages->previous_contacts, stages->table.entries.at[e].key, &old);
             job->carried_count += count;
@@ -139,15 +148,15 @@ static void count_carried(void *data, size_t begin, size_t end)
 }
 
 /* Writes the contacts that are carried over for a range of entries, and returns the place after them. */
-static abut_contact *write_carried(const pipeline *stages, uint32_t begin, uint32_t end, const abut_contact **old,
-                                   abut_contact *to)
+static abut_contact *write_carried(const pipeline *stages, uint32_t begin, uint32_t end, model_run *run,
+                                   const abut_contact **old, abut_contact *to)
 {
     for (const abut_keyed *entry = stages->table.entries.at + begin; entry < stages->table.entries.at + end; entry++) {
-        if (!is_carried(stages, entry))
+        if (!is_carried(stages, entry, run))
             continue;
         const size_t count = find_previous(&stages->previous_contacts, entry->key, old);
         if (count > 0)
-            drift_carry(stages, entry, *old, count, to);
+            drift_carry(stages, run, entry, *old, count, to);
         *old += count;
         to += count;
     }
@@ -162,18 +171,20 @@ static void write_contacts(const pipeline *stages, const narrow_job *job)
     const size_t mark = abut_scratch_mark();
     const abut_keyed *places = job->in_order ? NULL : sort_hits(stages, job, count);
     const abut_contact *old = NULL;
+    model_run run = {0};
     abut_contact *contact = &stages->contacts.at[job->first_contact];
     uint32_t unwritten = job->carried_count > 0 ? job->begin : job->end; /* the first entry that may be carried */
     for (size_t k = 0; k < count; k++, contact++) {
         const abut_found *found =
             places ? hit_at(stages, &places[k]) : &stages->buffers[job->worker].hits.found.at[job->first_hit + k];
         if (unwritten <= found->entry) {
-            contact = write_carried(stages, unwritten, found->entry, &old, contact);
+            contact = write_carried(stages, unwritten, found->entry, &run, &old, contact);
             unwritten = found->entry + 1;
         }
         const abut_keyed *entry = &stages->table.entries.at[found->entry];
-        contact->a = stages->proxy_model[entry->first];
-        contact->b = stages->proxy_model[entry->second];
+        follow_models(stages, entry, &run);
+        contact->a = run.a;
+        contact->b = run.b;
         contact->i = found->i;
         contact->j = found->j;
         contact->pair = entry->key;
@@ -185,7 +196,7 @@ static void write_contacts(const pipeline *stages, const narrow_job *job)
         contact->normal = found->hit.normal;
         restore_history(contact, &old, &stages->previous_contacts);
     }
-    write_carried(stages, unwritten, job->end, &old, contact);
+    write_carried(stages, unwritten, job->end, &run, &old, contact);
     abut_scratch_release(mark);
 }
 

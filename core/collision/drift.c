@@ -1,4 +1,4 @@
-/* Persistent manifolds. While two faceted bodies hardly move, they touch by the same corners and edges. So their
+/* Persistent manifolds. While two bodies hardly move, they touch by the same corners and edges. So their
  * contacts are carried over from the last detection: each point moves with its own body, and the normal stays. */
 #include "collision/pipeline.h"
 
@@ -17,7 +17,8 @@ static double reach_of(const abut_box *box, abut_vec3 from)
 
 /* Follows a proxy to its present pose. Returns how far it has been from the pose at which its contacts were found, or
  * may get before the next detection; infinity if that exceeds its slack. */
-static float follow(const pipeline *stages, uint32_t proxy, const abut_state *root, uint32_t carrier)
+static float follow(const pipeline *stages, uint32_t proxy, const abut_state *root, uint32_t carrier, float ahead,
+                    float slack)
 {
     const abut_travel *travel = &stages->travels[proxy];
     drift *known = &stages->drifts[proxy];
@@ -28,11 +29,10 @@ static float follow(const pipeline *stages, uint32_t proxy, const abut_state *ro
     const abut_quat turn = known->step_turn;
     known->shift = abut_add(known->shift, known->step_shift);
     known->turn = abut_madd(known->turn, copysign(2, turn.w), abut_vec(turn.x, turn.y, turn.z));
-    const abut_travel shift = {{travel->shift[0], travel->shift[1], travel->shift[2]}}, still = abut_travel_none();
     const double distance = abut_length(known->shift) +
                             abut_length(known->turn) * reach_of(&stages->proxy_boxes[proxy], x) +
-                            (double)(abut_travel_between(&shift, &still) + fmaxf(travel->spread - known->spread, 0));
-    if (!known->valid || distance > (double)travel->slack) {
+                            (double)(ahead + fmaxf(travel->spread - known->spread, 0));
+    if (!known->valid || distance > (double)slack) {
         *known = (drift){x, q, .spread = travel->spread, .valid = true};
         return INFINITY;
     }
@@ -49,11 +49,12 @@ static void measure_range(void *data, size_t begin, size_t end)
         const abut_travel *travel = &stages->travels[*proxy];
         const abut_model *model = stages->proxy_model[*proxy];
         const bool obstacle = travel->margin == INFINITY;
-        const uint32_t carrier = travel->slack > 0 && !obstacle && is_faceted(model)
-                                     ? abut_model_frame(model, *proxy - model->first_proxy)
-                                     : ABUT_NONE;
+        const float *shift = travel->shift, slack = travel->slack * slack_share(model),
+                    ahead = sqrtf(shift[0] * shift[0] + shift[1] * shift[1] + shift[2] * shift[2]);
+        const uint32_t carrier =
+            ahead < slack && !obstacle ? abut_model_frame(model, *proxy - model->first_proxy) : ABUT_NONE;
         if (carrier != ABUT_NONE) {
-            stages->drifted[*proxy] = follow(stages, *proxy, model->state->root, carrier);
+            stages->drifted[*proxy] = follow(stages, *proxy, model->state->root, carrier, ahead, slack);
             continue;
         }
         stages->drifted[*proxy] = obstacle && travel->slack > 0 ? 0 : INFINITY;
@@ -80,8 +81,7 @@ void drift_measure(pipeline *stages)
 {
     const abut_indices *awake = &stages->rest.awake;
     for (size_t k = 0; k < awake->count && stages->travels && stages->keeps_history && !stages->drifts; k++)
-        if (stages->travels[awake->at[k]].slack > 0 && stages->travels[awake->at[k]].margin < INFINITY &&
-            is_faceted(stages->proxy_model[awake->at[k]]))
+        if (stages->travels[awake->at[k]].slack > 0 && stages->travels[awake->at[k]].margin < INFINITY)
             drift_allocate(stages);
     stages->carrying = stages->drifts != NULL;
     if (stages->carrying)
@@ -106,12 +106,14 @@ static inline abut_vec3 moved_with(const drift *body, abut_vec3 point)
     return abut_add(point, abut_add(body->step_shift, abut_madd(abut_cross(axis, twice), turn.w, twice)));
 }
 
-void drift_carry(const pipeline *stages, const abut_keyed *entry, const abut_contact *from, size_t count,
-                 abut_contact *to)
+void drift_carry(const pipeline *stages, const model_run *run, const abut_keyed *entry, const abut_contact *from,
+                 size_t count, abut_contact *to)
 {
-    const drift a = stages->drifts[entry->first], b = stages->drifts[entry->second];
+    const drift *a = run->a->moving ? &stages->drifts[entry->first] : NULL,
+                *b = run->b->moving ? &stages->drifts[entry->second] : NULL;
     for (size_t k = 0; k < count; k++) {
-        const abut_vec3 on_a = moved_with(&a, from[k].on_a), on_b = moved_with(&b, from[k].on_b);
+        const abut_vec3 on_a = a ? moved_with(a, from[k].on_a) : from[k].on_a,
+                        on_b = b ? moved_with(b, from[k].on_b) : from[k].on_b;
         to[k] = from[k];
         to[k].gap = abut_dot(abut_sub(on_b, on_a), from[k].normal);
         to[k].age = from[k].age + 1;

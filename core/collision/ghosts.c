@@ -10,6 +10,7 @@
 
 /* The planes that one body tries: enough for the corner of a room. */
 enum { MAX_PLANES = 6 };
+enum { TASK_HITS = 256 };
 
 /* Points within this fraction of the body's size are merged. */
 #define SAME_POINT 1e-5
@@ -308,10 +309,10 @@ static keyed_list list_ground_hits(const pipeline *stages)
     for (const abut_touch *touch = stages->touches.at; touch < stages->touches.at + stages->touches.count; touch++) {
         if (!may_be_obstacle(touch->a) && !may_be_obstacle(touch->b))
             continue;
-        const bool may_carry = models_may_carry(stages, touch->a, touch->b);
+        const model_run run = model_run_of(stages, touch->a, touch->b);
         for (const abut_contact *contact = touch->contacts; contact < touch->contacts + touch->count; contact++) {
-            if (may_carry &&
-                pair_is_carried(stages, abut_model_proxy(touch->a, contact->i), abut_model_proxy(touch->b, contact->j)))
+            if (pair_is_carried(stages, &run, abut_model_proxy(touch->a, contact->i),
+                                abut_model_proxy(touch->b, contact->j)))
                 continue;
             const bool on_b = abut_model_is_obstacle(contact->b, contact->j);
             if (on_b == abut_model_is_obstacle(contact->a, contact->i))
@@ -405,31 +406,56 @@ static void apply_changes(pipeline *stages, const ground_hits *changes)
     memcpy(stages->contacts.at + first, changed, count * sizeof *changed);
 }
 
-bool ghosts_remove(pipeline *stages)
+typedef struct ghost_job {
+    const pipeline *stages;
+    keyed_list entries;
+    ground_hits *changes; /* for each task */
+} ghost_job;
+
+/* Takes the bodies whose entries start in a range. */
+static void find_changes(void *data, size_t from, size_t to)
 {
-    if (!(stages->method->type->flags & ABUT_TRUE_GAPS))
-        return false;
-    const size_t mark = abut_scratch_mark();
-    const keyed_list entries = list_ground_hits(stages);
+    const ghost_job *job = data;
+    const abut_contact *contacts = job->stages->contacts.at;
+    const abut_keyed *entries = job->entries.at;
     ground_hits changes = {0};
-    body_contacts body = {.near.stages = stages};
-    for (size_t begin = 0, end = 1; begin < entries.count; begin = end++) {
-        while (end < entries.count && entries.at[end].key == entries.at[begin].key)
+    body_contacts body = {.near.stages = job->stages};
+    for (size_t begin = from, end = from + 1; begin < to; begin = end++) {
+        while (end < job->entries.count && entries[end].key == entries[begin].key)
             end++;
-        if (!may_have_ghosts(stages->contacts.at, entries.at + begin, end - begin))
+        if ((begin > 0 && entries[begin - 1].key == entries[begin].key) ||
+            !may_have_ghosts(contacts, entries + begin, end - begin))
             continue;
-        load_body(&body, stages->contacts.at, entries.at + begin, end - begin);
+        load_body(&body, contacts, entries + begin, end - begin);
         if (!find_ghosts(&body))
             continue;
         for (const ground_hit *point = body.all.at; point < body.all.at + body.all.count; point++)
             if (point->is_ghost || point->is_new)
                 ABUT_PUSH(changes, *point);
     }
+    abut_free(body.all.at);
+    job->changes[from / TASK_HITS] = changes;
+}
+
+bool ghosts_remove(pipeline *stages)
+{
+    if (!(stages->method->type->flags & ABUT_TRUE_GAPS))
+        return false;
+    const size_t mark = abut_scratch_mark();
+    ghost_job job = {stages, list_ground_hits(stages)};
+    const size_t tasks = (job.entries.count + TASK_HITS - 1) / TASK_HITS;
+    job.changes = ABUT_SCRATCH(ground_hits, tasks);
+    abut_parallel_for(job.entries.count, TASK_HITS, find_changes, &job);
+    ground_hits changes = {0};
+    for (size_t t = 0; t < tasks; t++) {
+        for (size_t k = 0; k < job.changes[t].count; k++)
+            ABUT_PUSH(changes, job.changes[t].at[k]);
+        abut_free(job.changes[t].at);
+    }
     const bool changed = changes.count > 0;
     if (changed)
         apply_changes(stages, &changes);
     abut_free(changes.at);
-    abut_free(body.all.at);
     abut_scratch_release(mark);
     return changed;
 }

@@ -20,11 +20,11 @@ static void flush(collector *out)
     out->count = 0;
 }
 
-static inline float look_ahead_of(const pipeline *stages, const abut_keyed *entry, bool limited)
+static inline float look_ahead_of(const pipeline *stages, const model_run *run, const abut_keyed *entry, bool limited)
 {
     if (!stages->travels)
         return 0;
-    const abut_travel *a = &stages->travels[entry->first], *b = &stages->travels[entry->second];
+    const abut_travel *a = travel_of(stages, run->a, entry->first), *b = travel_of(stages, run->b, entry->second);
     const float closing = abut_travel_between(a, b), margin = a->margin < b->margin ? a->margin : b->margin;
     return (limited ? fminf(closing, fminf(a->limit, b->limit)) : closing) + (margin < INFINITY ? margin : 0);
 }
@@ -122,24 +122,25 @@ static void run_entries(collector *out, const narrow_job *job, const abut_model 
 {
     const abut_keyed *entries = out->stages->table.entries.at;
     const uint32_t first_a = a->first_proxy, first_b = b->first_proxy;
-    const bool limited = abut_travel_is_limited(a, b), may_carry = models_may_carry(out->stages, a, b);
+    const bool limited = abut_travel_is_limited(a, b);
+    const model_run run = model_run_of(out->stages, a, b);
     if (a->shape->mesh || b->shape->mesh) {
         for (uint32_t e = begin; e < end; e++)
-            if (!may_carry || !pair_is_carried(out->stages, entries[e].first, entries[e].second))
+            if (!pair_is_carried(out->stages, &run, entries[e].first, entries[e].second))
                 search_meshes(out,
                               (abut_pair){a, b, entries[e].first - first_a, entries[e].second - first_b, e,
-                                          look_ahead_of(out->stages, &entries[e], limited)},
+                                          look_ahead_of(out->stages, &run, &entries[e], limited)},
                               job);
         return;
     }
     const bool check = models_may_share(a, b);
     size_t batched = out->count;
     for (uint32_t e = begin; e < end; e++)
-        if (!may_carry || !pair_is_carried(out->stages, entries[e].first, entries[e].second))
-            batched =
-                add_pair(out, batched,
-                         &(abut_pair){a, b, .entry = e, .look_ahead = look_ahead_of(out->stages, &entries[e], limited)},
-                         (abut_overlap){entries[e].first - first_a, entries[e].second - first_b}, check);
+        if (!pair_is_carried(out->stages, &run, entries[e].first, entries[e].second))
+            batched = add_pair(
+                out, batched,
+                &(abut_pair){a, b, .entry = e, .look_ahead = look_ahead_of(out->stages, &run, &entries[e], limited)},
+                (abut_overlap){entries[e].first - first_a, entries[e].second - first_b}, check);
     out->count = batched;
 }
 

@@ -259,26 +259,42 @@ static inline bool models_may_share(const abut_model *a, const abut_model *b)
     return a->state == b->state && (a != b || a->vertices);
 }
 
-static inline bool is_faceted(const abut_model *model)
+/* The fraction of its slack that a model may use. A round one touches by another point as soon as it rolls. */
+static inline float slack_share(const abut_model *model)
 {
-    return !model->radius && (model->shape->polyhedron || model->shape->mesh || model->outwards);
+    return !model->radius && (model->shape->polyhedron || model->shape->mesh || model->outwards) ? 1 : 5e-4F;
 }
 
-/* Whether this detection may carry over contacts of two models. */
-static inline bool models_may_carry(const pipeline *stages, const abut_model *a, const abut_model *b)
+/* Two models of the pair table, and the fraction of a pair's margin by which they may drift in this detection. */
+typedef struct model_run {
+    const abut_model *a, *b;
+    float share;
+} model_run;
+
+static inline model_run model_run_of(const pipeline *stages, const abut_model *a, const abut_model *b)
 {
-    return stages->carrying && is_faceted(a) && is_faceted(b) && cell_of(stages, a, b)->intersector->steady;
+    const bool carries = stages->carrying && cell_of(stages, a, b)->intersector->steady;
+    return (model_run){a, b, carries ? fminf(slack_share(a), slack_share(b)) : 0};
 }
 
-/* Whether it does so for a pair of their proxies. Each has moved by at most twice its drift since the pair was tested,
- * and the margin of that test must cover both. */
-static inline bool pair_is_carried(const pipeline *stages, uint32_t first, uint32_t second)
+/* A proxy's travel. That of a model that never moves is known without a visit. */
+static inline const abut_travel *travel_of(const pipeline *stages, const abut_model *model, uint32_t proxy)
 {
-    const float drift_sum = stages->drifted[first] + stages->drifted[second];
-    if (drift_sum == INFINITY)
+    return &stages->travels[model->moving || model->simulated ? proxy : model->first_proxy];
+}
+
+/* Whether the contacts of two of their proxies are carried over. Each has moved by at most twice its drift since the
+ * pair was tested, and the margin of that test must cover both. */
+static inline bool pair_is_carried(const pipeline *stages, const model_run *run, uint32_t first, uint32_t second)
+{
+    if (run->share == 0)
         return false;
-    const float a = stages->travels[first].margin, b = stages->travels[second].margin, margin = a < b ? a : b;
-    return 2 * drift_sum <= margin && margin < INFINITY;
+    const float sum = (run->a->moving ? stages->drifted[first] : 0) + (run->b->moving ? stages->drifted[second] : 0);
+    if (sum == INFINITY)
+        return false;
+    const float a = travel_of(stages, run->a, first)->margin, b = travel_of(stages, run->b, second)->margin,
+                margin = a < b ? a : b;
+    return 2 * sum <= run->share * margin && margin < INFINITY;
 }
 
 /* The next detection finds the proxy's contacts anew. */
@@ -306,8 +322,8 @@ void drift_measure(pipeline *stages);
 /* Once responses are chosen: forgets the drifts of proxies that have contacts without friction. */
 void drift_check_friction(pipeline *stages);
 /* Copies the last contacts of a pair, and brings them up to date. [any worker] */
-void drift_carry(const pipeline *stages, const abut_keyed *entry, const abut_contact *from, size_t count,
-                 abut_contact *to);
+void drift_carry(const pipeline *stages, const model_run *run, const abut_keyed *entry, const abut_contact *from,
+                 size_t count, abut_contact *to);
 
 /* rest.c */
 /* For new proxies: the fixed ones rest, and all others are awake. */

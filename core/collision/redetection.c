@@ -6,6 +6,8 @@
 #include "collision/pipeline.h"
 #include "world/mapped.h"
 
+enum { TASK_PAIRS = 2048 };
+
 /* Lists the entries of the pair table that each proxy is in. */
 static void index_entries(pipeline *stages)
 {
@@ -301,20 +303,43 @@ const abut_touch *abut_scene_detect_again(abut_scene *scene, size_t *count)
     return again->touches.at;
 }
 
+typedef struct gathering {
+    const pair_contacts *latest;
+    const size_t *first; /* for each task: the place of its first contact */
+    abut_contact *to;
+} gathering;
+
+/* Most pairs still have the contacts that the step began with, so they are copied in runs. */
+static void gather_latest(void *data, size_t begin, size_t end)
+{
+    const gathering *job = data;
+    abut_contact *to = job->to + job->first[begin / TASK_PAIRS];
+    for (const pair_contacts *latest = job->latest + begin; latest < job->latest + end;) {
+        const abut_contact *from = latest->at;
+        size_t count = latest->count;
+        for (latest++; count > 0 && latest < job->latest + end && (latest->count == 0 || latest->at == from + count);
+             latest++)
+            count += latest->count;
+        if (count > 0)
+            memcpy(to, from, count * sizeof *to);
+        to += count;
+    }
+}
+
 void redetection_conclude(pipeline *stages)
 {
     redetection *again = &stages->redetection;
     stages->rest.has_report = false;
     if (!again->under_way)
         return;
-    contact_list *last = &stages->previous_contacts;
-    last->count = 0;
-    for (const pair_contacts *latest = again->latest.at; latest < again->latest.at + again->latest.count; latest++) {
-        ABUT_RESERVE(*last, last->count + latest->count);
-        if (latest->count > 0)
-            memcpy(last->at + last->count, latest->at, latest->count * sizeof *latest->at);
-        last->count += latest->count;
-    }
+    size_t *first = ABUT_SCRATCH(size_t, again->latest.count / TASK_PAIRS + 1), count = 0;
+    for (size_t e = 0; e < again->latest.count; count += again->latest.at[e++].count)
+        if (e % TASK_PAIRS == 0)
+            first[e / TASK_PAIRS] = count;
+    stages->previous_contacts.count = 0;
+    ABUT_RESIZE(stages->previous_contacts, count);
+    abut_parallel_for(again->latest.count, TASK_PAIRS, gather_latest,
+                      &(gathering){again->latest.at, first, stages->previous_contacts.at});
     SWAP(stages->contacts, stages->previous_contacts);
     for (size_t k = 0; k < again->blocks.count; k++)
         again->blocks.at[k].users = 0;

@@ -2,12 +2,19 @@
 #include "minkowski.h"
 
 #include <abut/closest.h>
+#include <abut/model.h>
 
 /* PARTING and MAX_ERROR are multiples of the tolerance. */
 enum { MAX_ITERATIONS = 200, PARTING = 1000, MAX_ERROR = 100 };
 
 /* The squared sine of an angle of a remembered triangle, below which its normal is too inexact to start from. */
 #define WELL_SHAPED 1e-6
+
+/* Whether it is a triangle of a surface mesh. */
+LANES_INLINE bool is_facet(const abut_convex *convex)
+{
+    return convex->shape->mesh && convex->model->owns && convex->model->arity == 3;
+}
 
 LANES_INLINE void place(core *placed, const abut_convex *convex)
 {
@@ -18,6 +25,14 @@ LANES_INLINE void place(core *placed, const abut_convex *convex)
     placed->convex = convex;
     placed->count = solid && solid->vertex_count <= 4 * MAX_FOURS ? (solid->vertex_count + 3) / 4 : 0;
     const mat3x4 axes = mat3x4_all(&convex->axes);
+    if (is_facet(convex)) {
+        const abut_vec3 first = abut_model_point(model, convex->element, 0);
+        const vec3x4 four = vec3x4_of(first, abut_model_point(model, convex->element, 1),
+                                      abut_model_point(model, convex->element, 2), first);
+        placed->fours[0] = vec3x4_add(vec3x4_all(convex->offset), mat3x4_apply(&axes, four));
+        placed->count = 1;
+        return;
+    }
     for (uint32_t k = 0; k < placed->count; k++) {
         /* The last four may share some with those before them. */
         const abut_vec3 *first = &solid->vertices[k + 1 < placed->count ? 4 * k : solid->vertex_count - 4];
@@ -115,7 +130,7 @@ LANES_INLINE void remember(warm_start *warm, const difference_point *points, cor
 LANES_INLINE bool recall(const warm_start *warm, const core *a, const core *b, difference_point *points, corners *kept,
                          abut_vec3 *nearest)
 {
-    if (!warm || !warm->known || a->count == 0 || b->count == 0)
+    if (!warm->known || a->count == 0 || b->count == 0)
         return false;
     for (uint32_t k = 0; k < 3; k++) {
         const uint8_t of_a = warm->vertices[k][0], of_b = warm->vertices[k][1];
@@ -145,6 +160,18 @@ LANES_INLINE bool recall(const warm_start *warm, const core *a, const core *b, d
     return true;
 }
 
+/* A start for a triangle and a polyhedron: all of the former, and the vertex that is lowest over its plane. */
+LANES_INLINE warm_start over_facet(const core *facet, const core *solid)
+{
+    const abut_vec3 corner = vec3x4s_at(facet->fours, 0),
+                    normal = abut_cross(abut_sub(vec3x4s_at(facet->fours, 1), corner),
+                                        abut_sub(vec3x4s_at(facet->fours, 2), corner));
+    const double side = abut_dot(normal, abut_sub(solid->convex->inside, corner));
+    const uint8_t lowest =
+        (uint8_t)vec3x4s_furthest(solid->fours, solid->count, abut_scale(copysign(1, -side), normal));
+    return (warm_start){{{0, lowest}, {1, lowest}, {2, lowest}}, true};
+}
+
 /* Sets *exact to false where the cores overlap and on_a is not on the surface. `warm` may be NULL. */
 static bool separate(const abut_convex *a, const abut_convex *b, double limit, warm_start *warm, abut_separation *found,
                      bool *exact)
@@ -156,7 +183,10 @@ static bool separate(const abut_convex *a, const abut_convex *b, double limit, w
     corners kept = {1, {0, 0, 0}};
     abut_vec3 nearest;
     uint32_t newest = 3;
-    if (!recall(warm, &first, &second, points, &kept, &nearest)) {
+    const warm_start guess = warm                              ? *warm
+                             : is_facet(a) && second.count > 1 ? over_facet(&first, &second)
+                                                               : (warm_start){0};
+    if (!recall(&guess, &first, &second, points, &kept, &nearest)) {
         const abut_vec3 between = abut_sub(point_near(a, b->inside), point_near(b, a->inside));
         points[0] = difference_support(&first, &second, abut_square(between) > TINY ? between : abut_vec(1, 0, 0));
         nearest = points[0].at;

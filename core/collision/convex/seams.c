@@ -106,7 +106,7 @@ typedef struct fan {
     double bend;       /* the largest sine between the first face and another */
 } fan;
 
-static void add_face(fan *faces, const mesh_point *point, const uint32_t *corners, uint32_t count)
+static void add_face(fan *faces, const mesh_point *point, const uint32_t *corners, uint32_t count, double sine)
 {
     const abut_vec3 *x = point->model->state->x, origin = x[point->vertices[0]];
     const uint32_t last = point->vertices[point->count - 1];
@@ -123,6 +123,8 @@ static void add_face(fan *faces, const mesh_point *point, const uint32_t *corner
     const abut_vec3 normal = abut_unit(abut_cross(next, before));
     faces->normal = abut_square(faces->normal) > 0 ? faces->normal : normal;
     faces->bend = abut_max(faces->bend, abut_length(abut_cross(normal, faces->normal)));
+    if (faces->bend > sine)
+        return;
     faces->opening = abut_madd(faces->opening, copysign(1, abut_dot(normal, faces->normal)), abut_sub(next, before));
     const abut_vec3 across = abut_unit(abut_cross(faces->normal, abut_sub(x[last], origin)));
     for (uint32_t c = 0; c < count; c++) {
@@ -141,9 +143,10 @@ bool seam_is_smooth(const abut_model *model, uint32_t element, abut_vec3 at, dou
     fan faces = {0};
     for (abut_element kind = ABUT_TRIANGLE; kind <= ABUT_QUAD && point.count < 3; kind++) {
         const abut_buckets *around = &model->topology->around[kind];
-        for (uint32_t k = around->start[point.vertices[0]]; k < around->start[point.vertices[0] + 1]; k++)
+        for (uint32_t k = around->start[point.vertices[0]];
+             k < around->start[point.vertices[0] + 1] && faces.bend <= sine; k++)
             add_face(&faces, &point, abut_topology_element(model->topology, kind, around->members[k]),
-                     abut_corners(kind));
+                     abut_corners(kind), sine);
     }
     if (faces.bend > sine || abut_square(faces.normal) == 0)
         return false;

@@ -1,6 +1,8 @@
 /* Puts planned islands into groups that are solved together, and those into batches by the ends of their spans. */
 #include "rigid.h"
 
+enum { SAMPLES = 256, SLABS = 32 };
+
 static void keep_driven_in_step(const planning *all)
 {
     plan finest = {.substep = HUGE_VAL};
@@ -117,6 +119,36 @@ static void add_connected_parts(const event *ev, const plan *how, uint32_t subst
     abut_scratch_release(mark);
 }
 
+/* Sorts a large island's bodies along the axis of its greatest spread. Workers that share it then each keep to a slab,
+ * and seldom fetch a body from another's cache. */
+static void sort_into_slabs(const solver *self, const island *isl)
+{
+    const size_t mark = abut_scratch_mark(), count = isl->body_count;
+    const abut_vec3 origin = self->motions[*isl->bodies].x;
+    abut_vec3 sum = abut_zero(), squares = abut_zero();
+    for (size_t k = 0; k < count; k += 1 + count / SAMPLES) {
+        const abut_vec3 at = abut_sub(self->motions[isl->bodies[k]].x, origin);
+        sum = abut_add(sum, at);
+        squares = abut_add(squares, abut_times(at, at));
+    }
+    const double taken = ceil((double)count / floor(1 + (double)count / SAMPLES));
+    const abut_vec3 mean = abut_scale(1 / taken, sum),
+                    variance = abut_sub(abut_scale(1 / taken, squares), abut_times(mean, mean));
+    const uint32_t axis = abut_max_axis(variance);
+    const double middle = abut_along(abut_add(origin, mean), axis),
+                 scale = SLABS / (4 * sqrt(abut_max(abut_along(variance, axis), 0)) + 1e-100);
+    uint32_t *keys = ABUT_SCRATCH(uint32_t, count);
+    for (size_t k = 0; k < count; k++) {
+        const double place = SLABS / 2.0 + scale * (abut_along(self->motions[isl->bodies[k]].x, axis) - middle);
+        keys[k] = place > 0 ? (uint32_t)abut_min(place, SLABS - 1) : 0;
+    }
+    const abut_buckets sorted = abut_buckets_make(keys, count, SLABS);
+    for (size_t k = 0; k < count; k++)
+        keys[k] = isl->bodies[sorted.members[k]];
+    memcpy(isl->bodies, keys, count * sizeof *keys);
+    abut_scratch_release(mark);
+}
+
 static size_t size_of(const island *isl)
 {
     return isl->body_count + isl->manifold_count + isl->joint_count;
@@ -129,8 +161,8 @@ void batches_fill(const planning *all)
     abut_keyed *order = ABUT_SCRATCH(abut_keyed, all->count);
     for (uint32_t k = 0; k < all->count; k++) {
         const plan *how = &all->plans[k];
-        const uint32_t substeps = substeps_of(all->at, how),
-                       kind = how->passes << 9U | how->level << 3U | how->by << 1U | how->driven;
+        const uint32_t substeps = substeps_of(all->at, how), kind = how->passes << 10U | (uint32_t)how->settled << 9U |
+                                                                    how->level << 3U | how->by << 1U | how->driven;
         order[k] = (abut_keyed){(uint64_t)kind << 32U | substeps, k, substeps};
     }
     abut_sort(order, all->count);
@@ -143,6 +175,8 @@ void batches_fill(const planning *all)
                                                     how->by != BY_NEWTON && size + size_of(&sorted[end]) <= GROUP_SIZE;
              end++)
             size += size_of(&sorted[end]);
+        if (how->by == BY_SOFT_CONTACTS && sorted[begin].manifold_count > 2 * (size_t)GROUP_SIZE)
+            sort_into_slabs(all->at->self, &sorted[begin]);
         if (how->by == BY_NEWTON)
             add_connected_parts(all->at, how, order[begin].second, &sorted[begin]);
         else

@@ -29,6 +29,7 @@ static span span_of(const batch_job *job, const group *grp)
                   .h = length / substeps_of(job, grp),
                   .compliance = grp->how.compliance,
                   .passes = grp->how.passes,
+                  .settled = grp->how.settled,
                   .joints = grp->joint_count > 0 ? job->of->joints.at + grp->first_joint : NULL,
                   .joint_count = grp->joint_count};
 }

@@ -131,6 +131,7 @@ typedef struct plan {
     uint32_t impacts;  /* at the start of the span, counting those that would penetrate deeply in a whole step */
     uint32_t passes;   /* over soft contacts, in each half of a sub-step */
     double substep;    /* s, at the most */
+    bool settled;      /* a soft sub-step is USUAL_SUBSTEPS times as long as usual, on contacts as stiff as usual */
     double compliance; /* 1/kg, for Newton's method: a contact closes at this times its impulse */
 } plan;
 
@@ -256,6 +257,7 @@ typedef struct span {
     double length, h; /* s: the span, and a sub-step */
     double compliance;
     uint32_t passes;
+    bool settled;
     const joint *joints;
     size_t joint_count;
 } span;

@@ -1,6 +1,8 @@
 /* Measures each proxy, and bounds how far it may move before the next detection. */
 #include "rigid.h"
 
+enum { TASK_BODIES = 1024 };
+
 /* A sheet or a needle counts as this fraction of its radius thick, or it would need endless spans. */
 #define THINNEST (1.0 / 30)
 /* Fractions of a proxy's length: its detection margin at rest, and the limit on its look-ahead where that is costly. */
@@ -197,6 +199,13 @@ void travel_set(const solver *self, uint32_t id, double h)
     }
 }
 
+static void forecast_range(void *data, size_t begin, size_t end)
+{
+    const solver *self = data;
+    for (size_t k = begin; k < end; k++)
+        travel_set(self, self->rest.awake.at[k], self->dt);
+}
+
 void travel_forecast(void *data, abut_travel *travels, double h)
 {
     solver *self = data;
@@ -208,6 +217,6 @@ void travel_forecast(void *data, abut_travel *travels, double h)
     self->dt = h;
     rest_watch(self);
     bodies_classify(self);
-    for (size_t k = 0; k < self->rest.awake.count; k++)
-        travel_set(self, self->rest.awake.at[k], h);
+    const size_t count = self->rest.awake.count;
+    abut_parallel_for(count, self->has_shared ? count + 1 : TASK_BODIES, forecast_range, self);
 }

@@ -30,16 +30,17 @@ enum { PASS_BUDGET = 4096, MAX_PASSES = 8, CONTINUOUS_PASSES = 4 };
 /* In radians: how far the fastest vibration of the springs may go in a sub-step. */
 #define SPRING_PHASE 0.5
 
+/* In a large scene, many small islands may be colliding at once. A crowd of linkages counts as one island. */
 static tolerances tolerances_of(const solver *self, const island *isl)
 {
-    /* In a large scene, many small islands may be colliding at once. A crowd of linkages counts as one island. */
     const bool jointed = is_in_crowd(self, isl);
     const double count = abut_max((double)isl->body_count, jointed ? (double)self->joints.count : 0);
     const double crowd = abut_max(count, (double)self->mover_count / FEW_BODIES);
     const double slack = abut_max(1, count / FEW_BODIES),
                  travel = abut_min(0.15 * sqrt(abut_max(1, crowd / FEW_BODIES)), self->continuous ? 0.3 : 1.5);
     return (tolerances){
-        .impact = abut_min(0.002 * pow(abut_max(1, crowd / HANDFUL), 1.15), self->continuous ? 0.05 : 1.5),
+        .impact =
+            abut_min(0.002 * (double)powf((float)abut_max(1, crowd / HANDFUL), 1.15F), self->continuous ? 0.05 : 1.5),
         .travel = travel,
         .sinking = abut_min(0.002 * slack, 0.006),
         .impact_depth = travel / 4,
@@ -158,6 +159,12 @@ static double plan_soft(const event *ev, const island *isl, survey *stats, const
         limit_warm_start(ev, isl, tol, abut_min(how->substep, longest));
     if (tol->slack < USUAL_SUBSTEPS)
         longest = abut_min(longest, tol->slack * limit_by_levers(ev, isl, stats, how->substep));
+    /* One pass solves one point exactly, however stiff, so a body that rests on one needs a single sub-step. */
+    how->settled = ev->self->substeps == 0 && how->substep == ev->self->dt / USUAL_SUBSTEPS &&
+                   longest >= ev->self->dt && ev->level == 0 && !stats->pushed && !how->driven &&
+                   isl->body_count == 1 && isl->manifold_count == 1 && ev->manifolds[*isl->manifolds].count == 1 &&
+                   is_at_rest(ev, isl);
+    how->substep = how->settled ? ev->self->dt : how->substep;
     return longest;
 }
 

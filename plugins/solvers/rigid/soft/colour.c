@@ -4,6 +4,8 @@
 
 /* A body's bit mask holds this many colours. Manifolds that find none free wait for the next set. */
 enum { MASK_COLOURS = 64 };
+/* The bodies of a large group are in order of place, and a colour takes them slab by slab. */
+enum { SLAB_MANIFOLDS = 2048, MAX_SLABS = 32 };
 
 /* The bodies of one manifold or joint. */
 typedef struct members {
@@ -64,8 +66,9 @@ abut_buckets colour_joints(const step *st, const uint32_t *chosen, size_t count,
     return sorted;
 }
 
-/* Sets each key to the colour times MAX_POINTS, plus the points that the manifold lacks. Returns the colours used. */
-static size_t key_manifolds(const step *st, uint32_t *keys)
+/* Keys order the manifolds by colour, then by the slab of the group's bodies, then by falling number of points. Returns
+ * the colours used. */
+static size_t key_manifolds(const step *st, uint32_t slabs, uint32_t *keys)
 {
     uint32_t *waiting = ABUT_SCRATCH(uint32_t, st->of.manifold_count);
     size_t count = 0;
@@ -75,30 +78,47 @@ static size_t key_manifolds(const step *st, uint32_t *keys)
             waiting[count++] = m;
     }
     const size_t colours = choose_colours(st, NULL, waiting, count, keys);
-    for (uint32_t m = 0; m < st->of.manifold_count; m++)
-        keys[m] = keys[m] == ABUT_NONE ? ABUT_NONE : (keys[m] + 1) * MAX_POINTS - st->of.manifolds[m].count;
+    const uint64_t per_body = ((uint64_t)slabs << 32U) / st->of.body_count;
+    for (uint32_t m = 0; m < st->of.manifold_count; m++) {
+        const manifold *mf = &st->of.manifolds[m];
+        const uint32_t slab = (uint32_t)(mf->body[!st->moves[mf->body[0]]] * per_body >> 32U);
+        /* Every other slab has them rising, so that neighbours in a pack are alike. */
+        const uint32_t rank = slab % 2 ? mf->count - 1U : MAX_POINTS - (uint32_t)mf->count;
+        keys[m] = keys[m] == ABUT_NONE ? ABUT_NONE : (keys[m] * slabs + slab) * MAX_POINTS + rank;
+    }
     return colours;
+}
+
+static pack *make_pack(const step *st, uint32_t first, uint32_t lanes)
+{
+    uint32_t points = 1;
+    for (uint32_t lane = 0; lane < lanes; lane++) {
+        const uint32_t count = st->of.manifolds[st->order[first + lane]].count;
+        points = count > 2 ? MAX_POINTS : count > points ? count : points;
+    }
+    pack *pk = abut_scratch(sizeof(pack) + points * sizeof(point), 1);
+    pk->first = first;
+    pk->lanes = lanes;
+    pk->point_count = points;
+    return pk;
 }
 
 void colour_manifolds(step *st)
 {
-    uint32_t *keys = ABUT_SCRATCH(uint32_t, st->of.manifold_count);
-    st->colour_count = key_manifolds(st, keys);
-    const abut_buckets sorted = abut_buckets_make(keys, st->of.manifold_count, st->colour_count * MAX_POINTS);
+    uint32_t *keys = ABUT_SCRATCH(uint32_t, st->of.manifold_count), slabs = 1;
+    while (slabs < MAX_SLABS && 2 * (size_t)slabs * SLAB_MANIFOLDS <= st->of.manifold_count)
+        slabs *= 2;
+    st->colour_count = key_manifolds(st, slabs, keys);
+    const size_t stride = (size_t)slabs * MAX_POINTS;
+    const abut_buckets sorted = abut_buckets_make(keys, st->of.manifold_count, st->colour_count * stride);
     st->order = sorted.members;
     st->colour_start = ABUT_SCRATCH(size_t, st->colour_count + 1);
     st->packs = ABUT_SCRATCH(pack *, st->of.manifold_count / LANES + st->colour_count);
     for (size_t colour = 0; colour < st->colour_count; colour++) {
         st->colour_start[colour] = st->pack_count;
-        const uint32_t end = sorted.start[(colour + 1) * MAX_POINTS];
-        for (uint32_t first = sorted.start[colour * MAX_POINTS]; first < end; first += LANES) {
-            const uint32_t max = st->of.manifolds[st->order[first]].count, points = max > 2 ? MAX_POINTS : max;
-            pack *pk = abut_scratch(sizeof(pack) + points * sizeof(point), 1);
-            pk->first = first;
-            pk->lanes = end - first < LANES ? end - first : LANES;
-            pk->point_count = points;
-            st->packs[st->pack_count++] = pk;
-        }
+        const uint32_t end = sorted.start[(colour + 1) * stride];
+        for (uint32_t first = sorted.start[colour * stride]; first < end; first += LANES)
+            st->packs[st->pack_count++] = make_pack(st, first, end - first < LANES ? end - first : LANES);
     }
     st->colour_start[st->colour_count] = st->pack_count;
     st->turnings = ABUT_SCRATCH(vec3x8, st->pack_count);

@@ -203,6 +203,7 @@ LANES_INLINE void fill_pack(const transfer *task, size_t p, uint32_t count)
     load_inverses(st, p, &read);
     find_turning(st, p);
     const vec3x8 shift = add_divided(add_divided((vec3x8){0}, pk->normal, pk, BY_MASS), pk->normal, pk, BY_MASS + 1);
+    const float phase = phase_of(&st->of);
     const float8 whole_mass = float8_inverse(vec3x8_dot(shift, pk->normal));
     for (uint32_t k = 0; k < count; k++) {
         point *pt = &pk->points[k];
@@ -213,7 +214,8 @@ LANES_INLINE void fill_pack(const transfer *task, size_t p, uint32_t count)
         pt->gap = pt->first_gap;
         /* A corner has little mass, and would sink deep. Its spring goes halfway to its share of the bodies' mass. */
         const float8 lightness = pt->share * pt->coupling[k] * whole_mass;
-        pt->spring = SPRING * float8_sqrt(-float8_max(-float8_max(lightness, float8_all(1)), float8_all(-4)));
+        pt->spring = phase * (2 * DAMPING + phase) *
+                     float8_sqrt(-float8_max(-float8_max(lightness, float8_all(1)), float8_all(-4)));
     }
     pk->friction_mass = friction_mass_of(pk);
 }

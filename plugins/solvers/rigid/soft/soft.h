@@ -13,7 +13,11 @@ enum { LANES = 8 };
  * the number of passes in a sub-step: a stiffer spring outruns them, and a tall stack rings for ever. */
 #define DAMPING 10.0F
 #define PHASE 0.8F
-#define SPRING (PHASE * (2 * DAMPING + PHASE))
+
+static inline float phase_of(const span *of)
+{
+    return of->settled ? PHASE * (float)(USUAL_SUBSTEPS * of->h / of->self->dt) : PHASE;
+}
 
 /* A joint's error is such a spring too, with more damping, since a long chain rings. A pass opens JOINT_OPENING of it.
  * A large one gets still more damping, so that it opens by at most MAX_OPENING in a step: in radians, or of the arms.
@@ -28,7 +32,7 @@ typedef struct point {
     float8 gap;                  /* m, less the contact distance */
     float8 impulse;              /* N s, in this sub-step */
     float8 mass;                 /* kg, along the normal */
-    float8 spring;               /* SPRING, for this point */
+    float8 spring;               /* the stiffness and damping of a sub-step, over this mass */
     float8 coupling[MAX_POINTS]; /* the speed that a unit impulse here gives each point */
     vec3x8 lever;                /* from the manifold's centre, crossed with the normal */
     float8 first_gap;            /* at the start of the span */

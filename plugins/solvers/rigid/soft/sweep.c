@@ -1,14 +1,16 @@
 /* Projected Gauss-Seidel on eight manifolds at once. */
 #include "soft.h"
 
-enum { TASK_PACKS = 32, INNER_PASSES = 2 };
+enum { TASK_PACKS = 12, INNER_PASSES = 2 };
 
 typedef struct colour_pass {
     const step *st;
     pack *const *packs;
     pass kind;
     bool last;
-    float time; /* s since the start of the span, at which the velocities hold */
+    float rate;    /* 1/s: of the sub-steps */
+    float opening; /* the part of an overlap that a sub-step opens */
+    float time;    /* s since the start of the span, at which the velocities hold */
 } colour_pass;
 
 /* The second body's velocity relative to the first: linear at the manifold's centre, and angular. */
@@ -62,7 +64,7 @@ LANES_INLINE void along_normal(const pack *pk, const pair3x8 sides[2], float8 *p
 }
 
 /* Sweeps a manifold's points forwards and back, then applies the changes to the bodies. Returns the total impulse. */
-LANES_INLINE float8 solve_normal(pack *pk, pair3x8 sides[2], pass kind, float rate, uint32_t points)
+LANES_INLINE float8 solve_normal(pack *pk, pair3x8 sides[2], pass kind, float rate, float opening, uint32_t points)
 {
     float8 speeds[MAX_POINTS], before[MAX_POINTS], strength[MAX_POINTS], sum = {0};
     along_normal(pk, sides, speeds, points);
@@ -74,7 +76,7 @@ LANES_INLINE float8 solve_normal(pack *pk, pair3x8 sides[2], pass kind, float ra
         if (kind == RELAX) /* a contact that is still open keeps its speed, and may bounce in the next span */
             strength[k] = float8_select((gap > 0) & (pk->points[k].impulse == 0), float8_all(0), strength[k]);
         if (kind == PUSH) { /* A deep overlap gets more damping, so that it opens slowly and yet bears any load. */
-            const float8 wanted = rate * PHASE / (2 * DAMPING + PHASE) * float8_max(-gap, float8_all(0));
+            const float8 wanted = rate * opening * float8_max(-gap, float8_all(0));
             const float8 slowed = pk->max_speed / float8_max(wanted, pk->max_speed + 1e-30F),
                          spring = pk->points[k].spring;
             speeds[k] -= slowed * wanted;
@@ -138,7 +140,7 @@ LANES_INLINE void solve_pack(const colour_pass *task, pack *pk, pass kind, uint3
         /* The arms stay fixed, so the common rotation's effect on the relative velocity is set aside. */
         if (pk->turning)
             sides[1].low = vec3x8_madd(sides[1].low, float8_all(-task->time), *pk->turning);
-        solve_friction(pk, sides, solve_normal(pk, sides, kind, (float)(1 / st->of.h), points), points);
+        solve_friction(pk, sides, solve_normal(pk, sides, kind, task->rate, task->opening, points), points);
         if (pk->turning)
             sides[1].low = vec3x8_madd(sides[1].low, float8_all(task->time), *pk->turning);
     }
@@ -178,7 +180,9 @@ static void solve_range(void *data, size_t begin, size_t end)
 void sweep(const step *st, pass kind, bool last)
 {
     const float time = (float)st->of.h * ((float)st->done + (kind == PUSH ? 0.5F : kind == RELAX ? 1.0F : 0.0F));
+    const float phase = phase_of(&st->of);
     for (const size_t *start = st->colour_start; start < st->colour_start + st->colour_count; start++)
         abut_parallel_for(start[1] - start[0], TASK_PACKS, solve_range,
-                          &(colour_pass){st, st->packs + start[0], kind, last, time});
+                          &(colour_pass){st, st->packs + start[0], kind, last, (float)(1 / st->of.h),
+                                         phase / (2 * DAMPING + phase), time});
 }
