@@ -8,6 +8,7 @@ void pipeline_detect(abut_scene *scene)
     if (!stages->broad)
         return;
     const double start = abut_clock();
+    stages->restored.count = 0;
     rest_store(stages);
     do {
         rest_restore(stages, contacts_with_history(stages));

@@ -96,6 +96,8 @@ abut_status abut_body_move(abut_scene *scene, abut_body body, abut_motion motion
     if (host_check(scene) != ABUT_OK || check_motion(scene, fam, motion) != ABUT_OK)
         return ABUT_ERR_INPUT;
     abut_state *root = fam->root;
+    if (abut_state_is_absent(root, body.index))
+        motion.v = motion.spin = abut_zero();
     const abut_motion before = root_motion(root, body.index);
     const bool rotates = root->rigid && (motion.q.x != before.q.x || motion.q.y != before.q.y ||
                                          motion.q.z != before.q.z || motion.q.w != before.q.w);

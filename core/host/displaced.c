@@ -66,6 +66,8 @@ static void drop_from(const abut_scene *scene, contact_list *list)
     for (size_t k = 0; k < list->count; k++) {
         const abut_contact *contact = &list->at[k];
         if (is_displaced(host, contact->a, contact->i) || is_displaced(host, contact->b, contact->j)) {
+            if (list != contacts_with_history(scene->pipeline))
+                continue;
             lose_contact(scene->pipeline, contact->a, contact->i);
             lose_contact(scene->pipeline, contact->b, contact->j);
         } else {

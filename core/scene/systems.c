@@ -1,6 +1,8 @@
 /* Assigns each state to the integrator that advances it, and starts the integrators. */
 #include "scene/scene.h"
 
+#include <abut/joint.h>
+
 /* `users` maps each linear solver to the first system that uses it. */
 static abut_system *add_system(system_list *systems, abut_hash_map *users, abut_component *integrator)
 {
@@ -103,21 +105,30 @@ static void add_state(subgraph *scope, abut_state *state)
  * only the motion of its own bodies, so the kinematic bodies that it can move as a whole join its system. */
 static void add_kinematic(const subgraph *scope, bool *live)
 {
-    enum { HAS_MODEL = 1, STAYS = 2 };
+    enum { ACTS = 1, STAYS = 2 };
     uint8_t *marks = ABUT_SCRATCH_ZEROED(uint8_t, scope->slots + 1);
+    const abut_components kinds = records_with(scope->records, ABUT_JOINT_KIND_ID);
+    for (size_t c = 0; c < kinds.count; c++) { /* a joint passes a body's motion on, as a shape does */
+        const abut_joint_list *joints = kinds.at[c]->self;
+        for (const abut_rigid_joint *joint = joints->at; joint < joints->at + joints->count; joint++)
+            for (uint32_t b = 0; b < joint->body_count; b++)
+                if (joint->root[b])
+                    marks[joint->root[b]->solver.scene_slot] |= ACTS;
+    }
+    abut_free((void *)kinds.at);
     for (size_t m = 0; m < scope->models->count; m++) {
         const abut_model *model = scope->models->at[m];
         const abut_state *state = model->state;
         const bool whole = state->mapping.max_terms == 1 && (state->root->rigid || !model->shape->mesh) &&
                            (state->root->rigid || model->arity == 1);
         if (!model->outwards && state->count > 0)
-            marks[state->root->solver.scene_slot] |= model->moving && whole ? HAS_MODEL : STAYS;
+            marks[state->root->solver.scene_slot] |= model->moving && whole ? ACTS : STAYS;
     }
     for (size_t i = 0; i < scope->states->count; i++) {
         const abut_state *root = scope->states->at[i]->root;
         const abut_system *home = mechanics_home(root->component->node);
-        live[root->solver.scene_slot] |= marks[root->solver.scene_slot] == HAS_MODEL && home &&
-                                         abut_integrator_of(home->integrator)->solves_contacts;
+        live[root->solver.scene_slot] |=
+            marks[root->solver.scene_slot] == ACTS && home && abut_integrator_of(home->integrator)->solves_contacts;
     }
 }
 

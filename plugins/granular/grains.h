@@ -98,7 +98,7 @@ typedef struct model_scale {
     double area_by_mass;       /* the greatest mean product of two half sides, over the mass */
 } model_scale;
 
-/* A root state that carries models which may move. */
+/* A root state that carries models which may move, or the anchor of a joint. */
 typedef struct collider {
     abut_state *root;
     const body_owner *owner; /* NULL if the loop does not advance it */

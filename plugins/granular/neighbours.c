@@ -12,6 +12,7 @@ typedef struct snapshot {
     /* For a state that is still: how far it lies from these poses, in m, and its `still` when that was found. */
     double strayed;
     uint32_t compared_at;
+    uint64_t absences; /* which of an obstacle's points were absent */
 } snapshot;
 
 /* Snapshots of everything that can move, except the balls. */
@@ -66,6 +67,12 @@ static bool is_current(const snapshot *snap)
     return is_compared(snap) && snap->strayed == 0;
 }
 
+/* A digest of that. The loop knows itself when its own bodies come and go. */
+static uint64_t absences_of(const abut_state *root)
+{
+    return root->absent && !root->mass && !root->ranks.owners ? abut_hash(1, root->absent, root->count) : 0;
+}
+
 static void take_snapshots(const grains *dem)
 {
     const snapshots *saved = dem->snapshots;
@@ -87,6 +94,7 @@ static void take_snapshots(const grains *dem)
             memcpy(snap->q, snap->state->q, snap->state->count * sizeof *snap->q);
         snap->strayed = 0;
         snap->compared_at = snap->state->root->still;
+        snap->absences = absences_of(snap->state->root);
     }
 }
 
@@ -115,6 +123,8 @@ static double count_strays(void *data, size_t begin, size_t end)
 
 static bool is_within(snapshot *snap, double allowed)
 {
+    if (!is_compared(snap) && snap->absences != absences_of(snap->state->root))
+        return false;
     if (!snap->state->root->still)
         return abut_parallel_sum(snap->state->count, TASK_POINTS, count_strays, &(stray_task){snap, allowed}) == 0;
     if (!is_compared(snap)) {

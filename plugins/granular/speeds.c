@@ -1,5 +1,5 @@
 /* Bounds the speed and acceleration of everything that can collide. */
-#include "grains.h"
+#include "joints.h"
 
 enum { TASK_POINTS = 2048 };
 
@@ -14,6 +14,12 @@ void speeds_start(grains *dem)
         if (k == dem->colliders.count)
             ABUT_PUSH(dem->colliders, (collider){root, owner_of(dem, dem->models[m])});
         dem->colliders.at[k].reach = abut_max(dem->colliders.at[k].reach, dem->scales[m].reach);
+    }
+    for (size_t b = 0; dem->joints && b < dem->joints->linkage->bodies.count; b++) { /* an anchor may have no shape */
+        abut_state *root = dem->joints->linkage->bodies.at[b].root;
+        if (!root->solver.home &&
+            abut_hash_map_add(&known, (uintptr_t)root, (uint32_t)dem->colliders.count) == dem->colliders.count)
+            ABUT_PUSH(dem->colliders, (collider){root});
     }
     abut_hash_map_free(&known);
 }

@@ -349,3 +349,40 @@ LOOP_TEST(obstacles_at_rest_keep_their_contacts_with_each_other, ABUT_COUNT(broa
     expect(state_of(scene, "Upper")->still);
 }
 END_TEST
+
+#define PEDESTAL \
+    "<Node name='Pedestal'><MechanicalObject template='Rigid3d' position='0 0 -0.5 0 0 0 1'/><OBBCollisionModel " \
+    "defaultExtent='0.5' simulated='0'/></Node>"
+
+static abut_scene *ball_on_pedestal(int loop)
+{
+    return load_in(loop, "0 0 -9.81", text(PEDESTAL "%s", ball_in(loop, "Ball", "0 0 0.51")));
+}
+
+LOOP_TEST(a_ball_falls_as_soon_as_its_pedestal_is_absent, ABUT_COUNT(loops))
+{
+    abut_scene *scene = ball_on_pedestal(_i);
+    run(scene, 5 * loops[_i].steps);
+    const abut_body pedestal = abut_scene_body(scene, "/Pedestal", 0);
+    expect(abut_body_set_absent(scene, pedestal, true) == ABUT_OK);
+    expect(abut_body_move(scene, pedestal,
+                          (abut_motion){abut_vec(0, 0, -0.5), abut_quat_identity(), abut_vec(1, 0, 0)}) == ABUT_OK);
+    run(scene, 2 * loops[_i].steps);
+    expect_near(motion_at(scene, "/Ball").v.z, -0.2 * G, 0.01);
+    expect_vector(motion_at(scene, "/Pedestal").x, abut_vec(0, 0, -0.5), 0);
+}
+END_TEST
+
+LOOP_TEST(a_still_obstacle_is_measured_where_a_host_has_put_it, ABUT_COUNT(loops))
+{
+    abut_scene *scene = load_in(_i, "0 0 0", text(PEDESTAL "%s", ball_in(_i, "Ball", "9 0 0.7")));
+    run(scene, 3);
+    expect(abut_body_move(scene, abut_scene_body(scene, "/Pedestal", 0),
+                          (abut_motion){abut_vec(9, 0, -0.5), abut_quat_identity()}) == ABUT_OK);
+    expect(abut_scene_measure(scene, 0.5, false) == ABUT_OK);
+    size_t count = 0;
+    const abut_contact *found = abut_scene_contacts(scene, &count);
+    expect(count == 1);
+    expect_near(found->gap, 0.2, 1e-9);
+}
+END_TEST

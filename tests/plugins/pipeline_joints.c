@@ -443,3 +443,16 @@ TEST(a_joint_to_a_body_with_its_own_integrator_is_refused_among_grains)
     expect_has(messages(), "remove that integrator");
 }
 END_TEST
+
+LOOP_TEST(a_host_lifts_a_body_by_a_hook_that_has_no_shape, PIPELINES)
+{
+    abut_scene *scene = load_under(
+        _i, text("%s%s", frame("Hook", abut_vec(0, 0, 1), abut_quat_identity(), ""), bead("A", abut_zero(), 0.1, 1)),
+        "<SphericalJoint object1='@Hook' object2='@A' anchor='0 0 1'/>");
+    run(scene, 5);
+    expect(abut_body_move(scene, abut_scene_body(scene, "/Hook", 0),
+                          (abut_motion){abut_vec(0, 0, 1), abut_quat_identity(), abut_vec(0, 0, 0.5)}) == ABUT_OK);
+    run(scene, 20);
+    expect_near(state_of(scene, "A")->x->z, 0.1, 0.006);
+}
+END_TEST

@@ -95,6 +95,24 @@ LOOP_TEST(a_motor_wakes_its_sleeping_wheel, 2)
 }
 END_TEST
 
+/* The hook has no shape and no mass. */
+LOOP_TEST(a_sleeper_follows_the_hook_that_it_hangs_from, 2 * 3)
+{
+    abut_scene *scene =
+        field(_i % 2, "<Node name='Hook'><MechanicalObject template='Rigid3d' position='0 -9 6 0 0 0 1'/></Node><Node "
+                      "name='Load'><MechanicalObject template='Rigid3d' position='0 -9 4 0 0 0 1'/>" CUBES
+                      "</Node><SphericalJoint object1='@Hook' object2='@Load' anchor='0 -9 6'/>");
+    run(scene, 40);
+    const int how = _i / 2;
+    if (how < 2)
+        move(scene, "/Hook", 0, abut_vec(0, -9, how ? 6 : 6.1), abut_vec(0, 0, how ? 0.2 : 0));
+    else
+        expect(abut_body_set_absent(scene, abut_scene_body(scene, "/Hook", 0), true) == ABUT_OK);
+    run(scene, 50);
+    expect_near(state_of(scene, "Load")->x->z, how < 2 ? 4.1 : 4 - G / 8, 0.01);
+}
+END_TEST
+
 LOOP_TEST(an_obstacle_whose_path_starts_late_wakes_what_lies_on_it, 2)
 {
     abut_scene *scene = field(
@@ -178,7 +196,7 @@ TEST(carried_contacts_stay_on_their_bodies)
         run(scene, 1);
         size_t count = 0;
         const abut_contact *contacts = abut_scene_contacts(scene, &count);
-        expect(count == 4 * 520);
+        expect(count == (size_t)4 * 520);
         for (size_t k = 0; k < 4 && step > 10; k++) {
             const abut_vec3 on_box = contacts[k].a->state == boxes ? contacts[k].on_a : contacts[k].on_b;
             expect_vector(abut_vec_abs(abut_unrotate(q, abut_sub(on_box, x))), abut_vec(0.5, 0.5, 0.5), 1e-9);

@@ -58,6 +58,7 @@ static void measure_all(void *data)
     host_settle(args->scene);
     if (!intersectors_prepare(args->scene))
         return;
+    stillness_update(args->scene);
     bounds_update(stages);
     contacts_set_aside(stages);
     stages->made_by = MEASURING;

@@ -1,8 +1,6 @@
 /* Lists the scene's joints by body, and evaluates their rows. */
 #include "joints.h"
 
-#include <assert.h>
-
 static uint32_t body_id(const solver *self, const abut_rigid_joint *of, uint32_t b)
 {
     const abut_state *root = of->root[b];
@@ -59,24 +57,9 @@ void joints_find_due(const solver *self, island *all)
     }
 }
 
-uint32_t joint_evaluate(const joint *jt, const abut_motion *poses, abut_joint_row *rows)
-{
-    const abut_joint_kind *kind = kind_of(jt);
-    uint32_t count = 0;
-    if (kind->pinned) {
-        const abut_vec3 a = abut_joint_anchor(jt->of, poses, 0), b = abut_joint_anchor(jt->of, poses, 1);
-        for (; count < PIN_ROWS; count++)
-            rows[count] =
-                abut_joint_row_along(abut_along(abut_sub(b, a), count), abut_vec_from(count, 1, 0, 0), poses, a, b);
-    }
-    count += kind->evaluate ? kind->evaluate(jt->component->self, jt->index, poses, rows + count) : 0;
-    assert(count <= ABUT_JOINT_ROWS);
-    return count;
-}
-
 uint32_t joint_evaluate_now(const joint *jt, abut_motion *poses, abut_joint_row *rows)
 {
     for (uint32_t b = 0; b < jt->body_count; b++)
         poses[b] = abut_joint_pose(jt->of, b);
-    return joint_evaluate(jt, poses, rows);
+    return abut_joint_evaluate(jt->component, jt->index, poses, rows);
 }

@@ -38,9 +38,7 @@ void joints_list(solver *self);
 void joints_classify(const solver *self);
 /* Gives an island that has all the due bodies their joints. */
 void joints_find_due(const solver *self, island *all);
-/* All of a joint's rows for these poses of its bodies, those of a pin first. Returns their number. */
-uint32_t joint_evaluate(const joint *jt, const abut_motion *poses, abut_joint_row *rows);
-/* The same for the poses that the states have. */
+/* Sets the poses that a joint's bodies have, and all its rows for those, a pin's first. Returns their number. */
 uint32_t joint_evaluate_now(const joint *jt, abut_motion *poses, abut_joint_row *rows);
 
 /* linkages.c: sets what is constant in each joint, in the first step after they were listed. An edit or a checkpoint

@@ -128,7 +128,8 @@ uint32_t joint_linearise(const posing *poses, const joint *jt, double h, linear_
     double later[ABUT_JOINT_ROWS];
     gather_poses(jt, poses->now, now);
     gather_poses(jt, poses->ahead, ahead);
-    const uint32_t count = joint_evaluate(jt, now, given), later_count = evaluate_errors(jt, ahead, later);
+    const uint32_t count = abut_joint_evaluate(jt->component, jt->index, now, given),
+                   later_count = evaluate_errors(jt, ahead, later);
     const double correction = correction_of(jt, given, count);
     const abut_vec3 arm = abut_rotate(now[1].q, jt->of->local[1]);
     linear_row *row = rows;

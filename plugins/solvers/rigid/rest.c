@@ -168,11 +168,31 @@ static void wake_before_step(solver *self, uint32_t id)
         travel_set(self, lists->awake.at[n], self->dt);
 }
 
+/* For a point outside the system, which joints take for a part of the world. */
+static void disturb_joined(solver *self, const abut_state *root, size_t index)
+{
+    for (const joint *jt = self->joints.at; jt < self->joints.at + self->joints.count; jt++) {
+        bool joined = false;
+        for (uint32_t b = 0; b < jt->body_count; b++)
+            joined |= jt->of->root[b] == root && (index == ABUT_NONE || jt->of->index[b] == index);
+        for (uint32_t b = 0; b < jt->body_count && joined; b++)
+            if (self->bodies.at[jt->body[b]].moves) {
+                body_disturb(self, jt->body[b]);
+                wake_before_step(self, jt->body[b]);
+            }
+    }
+}
+
 void rest_wake_points(void *data, const abut_state *root, size_t index, bool disturbed)
 {
     solver *self = data;
-    if (!self->system || (self->rest.count == 0 && !disturbed) || (root && root->solver.home != self->system))
+    if (!self->system || (self->rest.count == 0 && !disturbed))
         return;
+    if (root && root->solver.home != self->system) {
+        if (disturbed)
+            disturb_joined(self, root, index);
+        return;
+    }
     const uint32_t first = root ? first_body_of(self, root) + (index == ABUT_NONE ? 0 : (uint32_t)index) : 1;
     const size_t end = !root ? self->bodies.count : first + (index == ABUT_NONE ? root->count : 1);
     for (uint32_t b = first; b < end; b++) {
