@@ -1,7 +1,7 @@
 /* Projected Gauss-Seidel on eight manifolds at once. */
 #include "soft.h"
 
-enum { TASK_PACKS = 12, INNER_PASSES = 2 };
+enum { TASK_PACKS = 12, TOGETHER = 6, INNER_PASSES = 2 };
 
 typedef struct colour_pass {
     const step *st;
@@ -117,51 +117,109 @@ LANES_INLINE void solve_friction(pack *pk, pair3x8 sides[2], float8 pressing, ui
     pk->friction = friction;
 }
 
-LANES_INLINE void solve_pack(const colour_pass *task, pack *pk, pass kind, uint32_t points)
+/* A pack while it is solved. */
+typedef struct visit {
+    pair3x8 sides[2];
+    float8 pressing;
+} visit;
+
+typedef enum stage { FOLLOW, NORMAL, FRICTION } stage;
+
+/* Sets the gaps from how far the bodies have moved. */
+LANES_INLINE void follow(const colour_pass *task, pack *pk, uint32_t points)
 {
-    const step *st = task->st;
+    const float8 *moved = task->st->moved;
     float8 parts[MAX_POINTS];
-    if (kind == RELAX) {
-        along_normal(pk,
-                     (const pair3x8[]){pair3x8_gather(st->moved, pk->body[0]), pair3x8_gather(st->moved, pk->body[1])},
-                     parts, points);
-        const float8 turned =
-            pk->turning ? task->time * task->time / 2 * vec3x8_dot(*pk->turning, pk->normal) : float8_all(0);
+    along_normal(pk, (const pair3x8[]){pair3x8_gather(moved, pk->body[0]), pair3x8_gather(moved, pk->body[1])}, parts,
+                 points);
+    const float8 turned =
+        pk->turning ? task->time * task->time / 2 * vec3x8_dot(*pk->turning, pk->normal) : float8_all(0);
+    for (uint32_t k = 0; k < points; k++)
+        pk->points[k].gap = pk->points[k].first_gap + parts[k] - turned;
+}
+
+/* The arms stay fixed, so the common rotation's effect on the relative velocity is set aside meanwhile. */
+LANES_INLINE void run_stage(const colour_pass *task, pack *pk, visit *at, pass kind, stage part, uint32_t points)
+{
+    pair3x8 *sides = at->sides;
+    if (part == FOLLOW) {
+        follow(task, pk, points);
+    } else if (kind == WARM_START && part == NORMAL) {
+        float8 impulses[MAX_POINTS];
         for (uint32_t k = 0; k < points; k++)
-            pk->points[k].gap = pk->points[k].first_gap + parts[k] - turned;
-    }
-    pair3x8 sides[2] = {pair3x8_gather(st->velocity, pk->body[0]), pair3x8_gather(st->velocity, pk->body[1])};
-    if (kind == WARM_START) {
-        for (uint32_t k = 0; k < points; k++)
-            parts[k] = pk->points[k].impulse;
-        apply_normal(pk, sides, parts, points);
+            impulses[k] = pk->points[k].impulse;
+        apply_normal(pk, sides, impulses, points);
+    } else if (kind == WARM_START) {
         apply_friction(pk, sides, pk->friction, points);
-    } else {
-        /* The arms stay fixed, so the common rotation's effect on the relative velocity is set aside. */
+    } else if (part == NORMAL) {
         if (pk->turning)
             sides[1].low = vec3x8_madd(sides[1].low, float8_all(-task->time), *pk->turning);
-        solve_friction(pk, sides, solve_normal(pk, sides, kind, task->rate, task->opening, points), points);
+        at->pressing = solve_normal(pk, sides, kind, task->rate, task->opening, points);
+    } else {
+        solve_friction(pk, sides, at->pressing, points);
         if (pk->turning)
             sides[1].low = vec3x8_madd(sides[1].low, float8_all(task->time), *pk->turning);
-    }
-    pair3x8_scatter(st->velocity, pk->body[0], pk->moves[0], sides[0]);
-    pair3x8_scatter(st->velocity, pk->body[1], pk->moves[1], sides[1]);
-    if (kind >= RELAX && task->last) {
+        if (kind < RELAX || !task->last)
+            return;
         pk->friction_total = vec3x8_add(pk->friction_total, pk->friction);
         for (uint32_t k = 0; k < points; k++)
             pk->points[k].total += pk->points[k].impulse;
     }
 }
 
+/* A large group does not fit in the cache. A later pack is fetched in two halves, the second by what the first says. */
+LANES_INLINE void prefetch(const pack *pk, stage part)
+{
+    if (part == NORMAL) {
+#pragma GCC unroll 16
+        for (size_t byte = 0; byte < offsetof(pack, friction_total); byte += 64)
+            __builtin_prefetch((const char *)pk + byte);
+        return;
+    }
+    for (uint32_t divisor = BY_INERTIA; divisor < DIVISORS; divisor++)
+        for (size_t byte = 0; byte < sizeof(pair3x8) && pk->tensors[divisor]; byte += 64)
+            __builtin_prefetch((const char *)pk->tensors[divisor] + byte);
+    for (size_t byte = 0; byte < (pk->point_count == 1 ? 192 : pk->point_count * sizeof(point)); byte += 64)
+        __builtin_prefetch((const char *)pk->points + byte);
+}
+
+LANES_INLINE void run_on_all(const colour_pass *task, pack *const *packs, visit *visits, size_t count, pass kind,
+                             stage part)
+{
+    for (size_t k = 0; k < count; k++) {
+        if (part != FOLLOW && packs + k + TOGETHER < task->st->packs + task->st->pack_count)
+            prefetch(packs[k + TOGETHER], part);
+        if (packs[k]->point_count == 1)
+            run_stage(task, packs[k], &visits[k], kind, part, 1);
+        else if (packs[k]->point_count == 2)
+            run_stage(task, packs[k], &visits[k], kind, part, 2);
+        else
+            run_stage(task, packs[k], &visits[k], kind, part, MAX_POINTS);
+    }
+}
+
+/* Solving a pack is one long chain of operations that wait for each other. So a few packs go through each stage in
+ * turn, which lets the processor overlap them. */
 LANES_INLINE void solve_packs(const colour_pass *task, size_t begin, size_t end, pass kind)
 {
-    for (pack *const *pk = task->packs + begin; pk < task->packs + end; pk++)
-        if ((*pk)->point_count == 1)
-            solve_pack(task, *pk, kind, 1);
-        else if ((*pk)->point_count == 2)
-            solve_pack(task, *pk, kind, 2);
-        else
-            solve_pack(task, *pk, kind, MAX_POINTS);
+    float8 *velocity = task->st->velocity;
+    for (; begin < end; begin += TOGETHER) {
+        pack *const *packs = task->packs + begin;
+        const size_t count = end - begin < TOGETHER ? end - begin : TOGETHER;
+        visit visits[TOGETHER];
+        if (kind == RELAX)
+            run_on_all(task, packs, visits, count, kind, FOLLOW);
+        for (size_t k = 0; k < count; k++)
+#pragma GCC unroll 2
+            for (uint32_t side = 0; side < 2; side++)
+                visits[k].sides[side] = pair3x8_gather(velocity, packs[k]->body[side]);
+        run_on_all(task, packs, visits, count, kind, NORMAL);
+        run_on_all(task, packs, visits, count, kind, FRICTION);
+        for (size_t k = 0; k < count; k++)
+#pragma GCC unroll 2
+            for (uint32_t side = 0; side < 2; side++)
+                pair3x8_scatter(velocity, packs[k]->body[side], packs[k]->moves[side], visits[k].sides[side]);
+    }
 }
 
 static void solve_range(void *data, size_t begin, size_t end)
