@@ -262,7 +262,7 @@ static inline bool models_may_share(const abut_model *a, const abut_model *b)
 /* The fraction of its slack that a model may use. A round one touches by another point as soon as it rolls. */
 static inline float slack_share(const abut_model *model)
 {
-    return !model->radius && (model->shape->polyhedron || model->shape->mesh || model->outwards) ? 1 : 5e-4F;
+    return abut_model_is_faceted(model) ? 1 : 5e-4F;
 }
 
 /* Two models of the pair table, and the fraction of a pair's margin by which they may drift in this detection. */

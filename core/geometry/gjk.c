@@ -6,6 +6,8 @@
 
 /* PARTING and MAX_ERROR are multiples of the tolerance. */
 enum { MAX_ITERATIONS = 200, PARTING = 1000, MAX_ERROR = 100 };
+/* The length at which a unit vector is stored as integers. */
+enum { AXIS_SCALE = 32000 };
 
 /* The squared sine of an angle of a remembered triangle, below which its normal is too inexact to start from. */
 #define WELL_SHAPED 1e-6
@@ -121,8 +123,27 @@ LANES_INLINE void remember(warm_start *warm, const difference_point *points, cor
 {
     for (uint32_t k = 0; warm && k < 3; k++)
         memcpy(warm->vertices[k], points[kept.at[k]].vertex, sizeof warm->vertices[k]);
-    if (warm)
+    if (warm) {
         warm->known = true;
+        warm->apart = false;
+    }
+}
+
+LANES_INLINE void remember_axis(warm_start *warm, abut_vec3 unit)
+{
+    for (uint32_t k = 0; warm && k < 3; k++)
+        warm->axis[k] = (int16_t)(AXIS_SCALE * abut_along(unit, k));
+    if (warm)
+        warm->apart = true;
+}
+
+/* Whether the direction that last parted two cores by more than a limit still does. */
+static bool stay_apart(const abut_convex *a, const abut_convex *b, double limit, const warm_start *warm)
+{
+    const abut_vec3 axis = {warm->axis[0], warm->axis[1], warm->axis[2]},
+                    between = abut_sub(abut_convex_support(b, abut_neg(axis)), abut_convex_support(a, axis));
+    const double rounding = PARTING * TOUCHING * (abut_length(between) + abut_distance(a->inside, b->inside));
+    return abut_dot(between, axis) > (limit + rounding) * abut_length(axis);
 }
 
 /* Starts from the last simplex, in the present poses: keeps its part that is nearest to the origin, and sets the point
@@ -201,6 +222,7 @@ static bool separate(const abut_convex *a, const abut_convex *b, double limit, w
         size = abut_max(size, abut_length(point.at));
         if (lower_bound > limit + TOUCHING * size) {
             remember(warm, points, kept);
+            remember_axis(warm, abut_scale(1 / distance, nearest));
             return false;
         }
         proved_apart |= lower_bound > TOUCHING * size;
@@ -262,7 +284,8 @@ void abut_convex_refine(const abut_convex *a, const abut_convex *b, abut_separat
 bool convex_track(const abut_convex *a, const abut_convex *b, double limit, void *cache, abut_separation *found)
 {
     bool exact = true;
-    if (!separate(a, b, limit, cache, found, &exact))
+    const warm_start *warm = cache;
+    if ((warm && warm->apart && stay_apart(a, b, limit, warm)) || !separate(a, b, limit, cache, found, &exact))
         return false;
     if (!exact && found->error > MAX_ERROR * found->tolerance)
         search_directions(a, b, MAX_ERROR, found);

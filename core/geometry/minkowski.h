@@ -50,6 +50,8 @@ LANES_INLINE difference_point difference_support(const core *a, const core *b, a
 typedef struct warm_start {
     uint8_t vertices[3][2];
     uint8_t known;
+    uint8_t apart;   /* the search ended since they were beyond its limit, */
+    int16_t axis[3]; /* along this direction */
 } warm_start;
 
 /* gjk.c. As abut_convex_separate, with a cache that is NULL or a warm_start. */

@@ -56,6 +56,7 @@ modules_rigid_la_SOURCES = \
 	plugins/solvers/rigid/islands.c \
 	plugins/solvers/rigid/joints.c \
 	plugins/solvers/rigid/joints.h \
+	plugins/solvers/rigid/levers.c \
 	plugins/solvers/rigid/linearise.c \
 	plugins/solvers/rigid/linkages.c \
 	plugins/solvers/rigid/manifolds.c \

@@ -218,3 +218,20 @@ TEST(a_resting_body_of_a_crowd_meets_one_that_is_put_beside_it)
     expect_near(state_of(scene, "Stacks")->x[5].z, 0.4, 1e-3);
 }
 END_TEST
+
+/* A cube that topples from an edge, and does not slip, has I w^2 / 2 = m g (h0 - h) with I = 2/3 about that edge. */
+TEST(in_a_crowd_a_box_topples_with_the_energy_of_its_fall)
+{
+    abut_scene *scene = crowd("0 0 -9.81", 5, CUBES);
+    const double tilt = 0.7, height = sqrt(0.5) * cos(ABUT_PI / 4 - tilt);
+    expect(abut_body_move(scene, abut_scene_body(scene, "/Stacks", 0),
+                          (abut_motion){abut_vec(0, 0, height), abut_quat_from_rotvec(abut_vec(0, tilt, 0))}) ==
+           ABUT_OK);
+    const abut_state *boxes = state_of(scene, "Stacks");
+    while (boxes->x[0].z > 0.55 && abut_scene_time(scene) < 3)
+        run(scene, 1);
+    expect_near(abut_square(boxes->v[boxes->count]) / 3 / (G * (height - boxes->x[0].z)), 1, 0.01);
+    run(scene, 150);
+    expect_near(boxes->x[0].z, 0.5, 1e-3);
+}
+END_TEST

@@ -7,7 +7,7 @@
 /* Adds the contact manifold of two convex elements, respecting a mesh's inner edges. A fallback for fast kernels. */
 ABUT_TOOLKIT void abut_convex_collide(const abut_pair *pair, abut_hits *hits);
 
-#define ABUT_CONVEX_CACHE 8U /* the `cache_size` that abut_convex_collide_all needs */
+#define ABUT_CONVEX_CACHE 16U /* the `cache_size` that abut_convex_collide_all needs */
 /* An abut_collide that does the same for many pairs, and starts each search where the pair's last one ended. */
 ABUT_TOOLKIT void abut_convex_collide_all(const abut_pair *pairs, size_t count, abut_hits *hits);
 

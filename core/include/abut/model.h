@@ -111,6 +111,12 @@ static inline bool abut_model_is_ball(const abut_model *model, uint32_t element)
     return abut_square(abut_sub(shape->support(model, element, ABUT_GENERIC_DIRECTION), centre)) == 0;
 }
 
+/* Whether a model's elements have only flat faces and sharp edges. */
+static inline bool abut_model_is_faceted(const abut_model *model)
+{
+    return !model->radius && (model->shape->polyhedron || model->shape->mesh || model->outwards);
+}
+
 /* The frame of the root that carries an element, or ABUT_NONE if no single one does. */
 static inline uint32_t abut_model_frame(const abut_model *model, uint32_t element)
 {

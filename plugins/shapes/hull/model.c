@@ -78,20 +78,34 @@ static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direct
     return polygon.count;
 }
 
+/* The least and the greatest height of the vertices along a direction. */
+LANES_INLINE void find_extremes(const hull *self, abut_vec3 axis, double *low, double *high)
+{
+    if (self->starts) {
+        *low = abut_dot(axis, self->solid.vertices[furthest(self, abut_neg(axis))]);
+        *high = abut_dot(axis, self->solid.vertices[furthest(self, axis)]);
+        return;
+    }
+    double4 least = double4_all(INFINITY), most = -least;
+    for (uint32_t k = 0; 4 * k < self->solid.vertex_count; k++) {
+        const double4 heights = vec3x4_dot(self->fours[k], vec3x4_all(axis));
+        least = double4_min(least, heights);
+        most = double4_max(most, heights);
+    }
+    *low = double4_min_of(least)[0];
+    *high = -double4_min_of(-most)[0];
+}
+
 static void bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)
 {
     for (uint32_t i = (uint32_t)begin; i < end; i++) {
-        const hull *self = hull_of(model, i);
         const uint32_t frame = abut_model_vertex(model, i, 0);
         const abut_mat3 rows = abut_mat_rotation(abut_quat_inverse(model->state->q[frame]));
-        const abut_vec3 axes[] = {rows.x, rows.y, rows.z};
-        double ends[2][3];
-        for (uint32_t k = 0; k < 6; k++)
-            ends[k % 2][k / 2] =
-                abut_dot(axes[k / 2], self->solid.vertices[furthest(self, abut_scale(k % 2 ? 1 : -1, axes[k / 2]))]);
-        const abut_vec3 x = model->state->x[frame];
-        boxes[i] = abut_box_make(abut_add(x, abut_vec(ends[0][0], ends[0][1], ends[0][2])),
-                                 abut_add(x, abut_vec(ends[1][0], ends[1][1], ends[1][2])), margin);
+        abut_vec3 low, high;
+        find_extremes(hull_of(model, i), rows.x, &low.x, &high.x);
+        find_extremes(hull_of(model, i), rows.y, &low.y, &high.y);
+        find_extremes(hull_of(model, i), rows.z, &low.z, &high.z);
+        boxes[i] = abut_box_make(abut_add(model->state->x[frame], low), abut_add(model->state->x[frame], high), margin);
     }
 }
 

@@ -161,8 +161,9 @@ void batches_fill(const planning *all)
     abut_keyed *order = ABUT_SCRATCH(abut_keyed, all->count);
     for (uint32_t k = 0; k < all->count; k++) {
         const plan *how = &all->plans[k];
-        const uint32_t substeps = substeps_of(all->at, how), kind = how->passes << 10U | (uint32_t)how->settled << 9U |
-                                                                    how->level << 3U | how->by << 1U | how->driven;
+        const uint32_t substeps = substeps_of(all->at, how), kind = how->passes << 11U | (uint32_t)how->follows << 10U |
+                                                                    (uint32_t)how->settled << 9U | how->level << 3U |
+                                                                    how->by << 1U | how->driven;
         order[k] = (abut_keyed){(uint64_t)kind << 32U | substeps, k, substeps};
     }
     abut_sort(order, all->count);

@@ -120,7 +120,7 @@ void body_record(const solver *self, uint32_t id)
 {
     body *rb = &self->bodies.at[id];
     self->motions[id] = body_motion(rb);
-    self->turned[id] = rb->state->rigid ? rb->state->q[rb->index] : abut_quat_identity();
+    self->turned[id] = body_orientation(rb);
     rb->absent = abut_state_is_absent(rb->state, rb->index);
 }
 
@@ -128,7 +128,7 @@ bool body_has_changed(const solver *self, uint32_t id)
 {
     const body *rb = &self->bodies.at[id];
     const kinematics now = body_motion(rb);
-    const abut_quat q = rb->state->rigid ? rb->state->q[rb->index] : abut_quat_identity(), known = self->turned[id];
+    const abut_quat q = body_orientation(rb), known = self->turned[id];
     return !is_still(&now) || abut_square(abut_sub(now.x, self->motions[id].x)) != 0 || q.x != known.x ||
            q.y != known.y || q.z != known.z || q.w != known.w || rb->moves != can_be_moved(rb) ||
            rb->absent != abut_state_is_absent(rb->state, rb->index) || (rb->moves && body_is_loaded(rb));

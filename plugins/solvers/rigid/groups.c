@@ -51,9 +51,15 @@ static void *begin_group(const batch_job *job, const group *grp)
 static void solve_group(const batch_job *job, const group *grp)
 {
     const size_t mark = abut_scratch_mark();
-    void *data = begin_group(job, grp);
-    method_of(grp)->advance(data, substeps_of(job, grp));
-    method_of(grp)->end(data);
+    if (grp->how.follows) {
+        const span of = span_of(job, grp);
+        impacts_run(&of, method_of(grp));
+        levers_follow(&of, method_of(grp), substeps_of(job, grp));
+    } else {
+        void *data = begin_group(job, grp);
+        method_of(grp)->advance(data, substeps_of(job, grp));
+        method_of(grp)->end(data);
+    }
     abut_scratch_release(mark);
 }
 

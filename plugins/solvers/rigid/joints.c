@@ -1,6 +1,9 @@
 /* Lists the scene's joints by body, and evaluates their rows. */
 #include "joints.h"
 
+/* By how many joints memory is fetched ahead. */
+enum { AHEAD = 12 };
+
 static uint32_t body_id(const solver *self, const abut_rigid_joint *of, uint32_t b)
 {
     const abut_state *root = of->root[b];
@@ -29,6 +32,12 @@ void joints_classify(const solver *self)
 {
     for (size_t k = 0; k < self->rest.joints.count; k++) {
         joint *jt = &self->joints.at[self->rest.joints.at[k]];
+        if (k + AHEAD < self->rest.joints.count) {
+            const abut_rigid_joint *later = self->joints.at[self->rest.joints.at[k + AHEAD]].of;
+            __builtin_prefetch(later->root);
+            __builtin_prefetch(&later->reaction);
+            __builtin_prefetch(&later->broken);
+        }
         bool present = true;
         jt->lead = 0;
         for (uint32_t b = jt->body_count; b-- > 0;) {

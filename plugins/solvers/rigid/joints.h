@@ -81,11 +81,6 @@ static inline double joint_square_frequency(const joint *jt, const body *bodies,
     return square;
 }
 
-static inline abut_quat body_orientation(const body *rb)
-{
-    return rb->state && rb->state->rigid ? rb->state->q[rb->index] : abut_quat_identity();
-}
-
 static inline abut_motion body_pose(const body *rb)
 {
     return (abut_motion){body_position(rb), body_orientation(rb), body_velocity(rb), body_spin(rb)};

@@ -17,6 +17,12 @@ static uint32_t body_of(const solver *self, const abut_model *model, uint32_t el
     return first == 0 ? 0 : first + (uint32_t)abut_state_driver(model->state, vertex);
 }
 
+/* The proxies of a model outside the system are all alike, so the first stands for the rest, and stays in the cache. */
+static uint32_t proxy_of(const solver *self, const abut_model *model, uint32_t element)
+{
+    return abut_model_proxy(model, self->first_body[model->index] != 0 ? element : 0);
+}
+
 /* The contact distance. Two meshes with no inside keep a slight gap, which tells their sides apart. */
 static double distance_of(const solver *self, const abut_touch *touch)
 {
@@ -91,7 +97,7 @@ static void group_segment(const grouping *job, segment *part)
         }
         if (joins)
             last->piece = true;
-        const uint32_t first = abut_model_proxy(touch->a, contact->i), second = abut_model_proxy(touch->b, contact->j);
+        const uint32_t first = proxy_of(self, touch->a, contact->i), second = proxy_of(self, touch->b, contact->j);
         const float radii[2] = {self->proxies[first].size.radius, self->proxies[second].size.radius},
                     radius = radii[0] < radii[1] ? radii[0] : radii[1];
         last = next++;

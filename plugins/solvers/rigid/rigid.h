@@ -3,7 +3,7 @@
  *
  *     schedule.c   the events of a step: which bodies are due, and their detection      travel.c, manifolds.c
  *     islands.c    plans the due bodies' next spans                                     pace/, sleep.c, batches.c
- *     groups.c     solves a span, by one of two methods                                 impacts.c, rolling.c
+ *     groups.c     solves a span, by one of two methods                                 impacts.c, rolling.c, levers.c
  *     soft/        any number of bodies, by Gauss-Seidel on vectors and threads
  *     exact/       a small or slender island, by Newton's method
  *
@@ -57,6 +57,7 @@ typedef struct proxy {
     const abut_model *model;
     sizes size;
     bool smooth;    /* convex and curved all over, and no ball */
+    bool faceted;   /* a polyhedron, a mesh or a plane, with no radius */
     bool shell;     /* a mesh with no inside, so that penetration has no sign */
     uint32_t mover; /* a dynamic body that carries it, or else 0 */
 } proxy;
@@ -132,6 +133,7 @@ typedef struct plan {
     uint32_t passes;   /* over soft contacts, in each half of a sub-step */
     double substep;    /* s, at the most */
     bool settled;      /* a soft sub-step is USUAL_SUBSTEPS times as long as usual, on contacts as stiff as usual */
+    bool follows;      /* its contact points follow its bodies from one sub-step to the next */
     double compliance; /* 1/kg, for Newton's method: a contact closes at this times its impulse */
 } plan;
 
@@ -296,6 +298,11 @@ static inline double seconds_to_horizon(const event *ev)
 static inline abut_vec3 body_position(const body *rb)
 {
     return rb->state ? rb->state->x[rb->index] : abut_zero();
+}
+
+static inline abut_quat body_orientation(const body *rb)
+{
+    return rb->state && rb->state->rigid ? rb->state->q[rb->index] : abut_quat_identity();
 }
 
 static inline abut_vec3 body_velocity(const body *rb)
@@ -494,6 +501,9 @@ void groups_solve(solver *self, const batch *bt, uint64_t time);
 
 /* rolling.c: moves the contacts of smooth bodies to where they will have rolled by the middle of the span. */
 void rolling_advance(const span *sp);
+
+/* levers.c: takes the sub-steps of a span, each with its contacts where the bodies have carried them. */
+void levers_follow(const span *sp, const span_method *by, uint32_t substeps);
 
 /* impacts.c */
 /* The minimum separating speed of a contact in an impact. It is positive only if the contact bounces. */

@@ -97,7 +97,8 @@ static void add_carriers(const solver *self, const abut_model *model, uint32_t i
 
 static proxy measure_proxy(const solver *self, const abut_model *model, uint32_t k)
 {
-    proxy px = {.model = model, .size = sizes_of(0, 0, 0), .shell = is_shell(model)};
+    proxy px = {
+        .model = model, .size = sizes_of(0, 0, 0), .faceted = abut_model_is_faceted(model), .shell = is_shell(model)};
     if (self->first_body[model->index] == 0 || !model->moving)
         return px;
     px.size = model->shape->mesh ? measure_mesh(model) : measure_solid(model, k);

@@ -149,6 +149,18 @@ static bool is_struck(const event *ev, const island *isl, const survey *stats)
     return struck;
 }
 
+/* Whether contact points that move with their bodies may stand in for detection in each sub-step. */
+static bool may_follow(const event *ev, const island *isl)
+{
+    const solver *self = ev->self;
+    bool may = self->mover_count > SMALL_SCENE && !self->continuous && !isl->meets_obstacle && isl->joint_count == 0;
+    for (size_t m = 0; may && m < isl->manifold_count; m++) {
+        const manifold *mf = &ev->manifolds[isl->manifolds[m]];
+        may = self->proxies[mf->proxy[0]].faceted && self->proxies[mf->proxy[1]].faceted;
+    }
+    return may;
+}
+
 /* Plans for soft contacts, and returns the longest span. */
 static double plan_soft(const event *ev, const island *isl, survey *stats, const tolerances *tol, double longest,
                         plan *how)
@@ -157,10 +169,13 @@ static double plan_soft(const event *ev, const island *isl, survey *stats, const
         how->passes = tol->passes;
     if (ev->self->substeps == 0 && masses_differ(stats))
         limit_warm_start(ev, isl, tol, abut_min(how->substep, longest));
-    if (tol->slack < USUAL_SUBSTEPS)
-        longest = abut_min(longest, tol->slack * limit_by_levers(ev, isl, stats, how->substep));
+    const double on_levers =
+        tol->slack < USUAL_SUBSTEPS ? tol->slack * limit_by_levers(ev, isl, stats, how->substep) : HUGE_VAL;
+    how->follows =
+        on_levers < abut_min(longest, ev->self->dt) && on_levers >= how->substep && !how->driven && may_follow(ev, isl);
+    longest = how->follows ? longest : abut_min(longest, on_levers);
     /* One pass solves one point exactly, however stiff, so a body that rests on one needs a single sub-step. */
-    how->settled = ev->self->substeps == 0 && how->substep == ev->self->dt / USUAL_SUBSTEPS &&
+    how->settled = !how->follows && ev->self->substeps == 0 && how->substep == ev->self->dt / USUAL_SUBSTEPS &&
                    longest >= ev->self->dt && ev->level == 0 && !stats->pushed && !how->driven &&
                    isl->body_count == 1 && isl->manifold_count == 1 && ev->manifolds[*isl->manifolds].count == 1 &&
                    is_at_rest(ev, isl);
