@@ -1,7 +1,7 @@
 /* Times a step of a few balls on a small obstacle and on a large one, under each loop. The two should be the same. */
 #include "bench.h"
 
-enum { BALLS = 8, WARM_STEPS = 3, STEPS = 200, SMALL_SIDE = 32, LARGE_SIDE = 500 };
+enum { BALLS = 8, WARM_STEPS = 60, STEPS = 200, SMALL_SIDE = 32, LARGE_SIDE = 500 };
 
 /* The width of a cell, in m. */
 #define CELL 0.25
