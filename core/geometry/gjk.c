@@ -2,7 +2,6 @@
 #include "minkowski.h"
 
 #include <abut/closest.h>
-#include <abut/model.h>
 
 /* PARTING and MAX_ERROR are multiples of the tolerance. */
 enum { MAX_ITERATIONS = 200, PARTING = 1000, MAX_ERROR = 100 };
@@ -12,10 +11,18 @@ enum { AXIS_SCALE = 32000 };
 /* The squared sine of an angle of a remembered triangle, below which its normal is too inexact to start from. */
 #define WELL_SHAPED 1e-6
 
-/* Whether it is a triangle of a surface mesh. */
-LANES_INLINE bool is_facet(const abut_convex *convex)
+/* Places a triangle by its corners. False if its shape gives no such face. */
+LANES_INLINE bool place_facet(core *placed, const abut_convex *convex)
 {
-    return convex->shape->mesh && convex->model->owns && convex->model->arity == 3;
+    abut_vec3 face[ABUT_FACE_CORNERS];
+    if (!convex->shape->face || convex->shape->face(convex->model, convex->element, convex->axes.z, face) != 3)
+        return false;
+    const mat3x4 axes = mat3x4_all(&convex->axes);
+    placed->convex = convex;
+    placed->count = 1;
+    placed->fours[0] =
+        vec3x4_add(vec3x4_all(convex->offset), mat3x4_apply(&axes, vec3x4_of(face[0], face[1], face[2], face[0])));
+    return true;
 }
 
 LANES_INLINE void place(core *placed, const abut_convex *convex)
@@ -27,14 +34,6 @@ LANES_INLINE void place(core *placed, const abut_convex *convex)
     placed->convex = convex;
     placed->count = solid && solid->vertex_count <= 4 * MAX_FOURS ? (solid->vertex_count + 3) / 4 : 0;
     const mat3x4 axes = mat3x4_all(&convex->axes);
-    if (is_facet(convex)) {
-        const abut_vec3 first = abut_model_point(model, convex->element, 0);
-        const vec3x4 four = vec3x4_of(first, abut_model_point(model, convex->element, 1),
-                                      abut_model_point(model, convex->element, 2), first);
-        placed->fours[0] = vec3x4_add(vec3x4_all(convex->offset), mat3x4_apply(&axes, four));
-        placed->count = 1;
-        return;
-    }
     for (uint32_t k = 0; k < placed->count; k++) {
         /* The last four may share some with those before them. */
         const abut_vec3 *first = &solid->vertices[k + 1 < placed->count ? 4 * k : solid->vertex_count - 4];
@@ -193,20 +192,21 @@ LANES_INLINE warm_start over_facet(const core *facet, const core *solid)
     return (warm_start){{{0, lowest}, {1, lowest}, {2, lowest}}, true};
 }
 
-/* Sets *exact to false where the cores overlap and on_a is not on the surface. `warm` may be NULL. */
-static bool separate(const abut_convex *a, const abut_convex *b, double limit, warm_start *warm, abut_separation *found,
-                     bool *exact)
+/* Sets *exact to false where the cores overlap and on_a is not on the surface. `warm` may be NULL. With `facet`, a is a
+ * triangle. */
+static bool separate(const abut_convex *a, const abut_convex *b, double limit, warm_start *warm, bool facet,
+                     abut_separation *found, bool *exact)
 {
     core first, second;
-    place(&first, a);
+    facet = facet && place_facet(&first, a);
+    if (!facet)
+        place(&first, a);
     place(&second, b);
     difference_point points[MAX_ITERATIONS];
     corners kept = {1, {0, 0, 0}};
     abut_vec3 nearest;
     uint32_t newest = 3;
-    const warm_start guess = warm                              ? *warm
-                             : is_facet(a) && second.count > 1 ? over_facet(&first, &second)
-                                                               : (warm_start){0};
+    const warm_start guess = warm ? *warm : facet && second.count > 1 ? over_facet(&first, &second) : (warm_start){0};
     if (!recall(&guess, &first, &second, points, &kept, &nearest)) {
         const abut_vec3 between = abut_sub(point_near(a, b->inside), point_near(b, a->inside));
         points[0] = difference_support(&first, &second, abut_square(between) > TINY ? between : abut_vec(1, 0, 0));
@@ -268,7 +268,7 @@ static void find_witnesses(const abut_convex *a, const abut_convex *b, abut_sepa
     const double shift = PARTING * found->tolerance - found->distance;
     parted.offset = abut_madd(b->offset, shift, found->normal);
     parted.inside = abut_madd(b->inside, shift, found->normal);
-    separate(a, &parted, INFINITY, NULL, &near, &exact);
+    separate(a, &parted, INFINITY, NULL, false, &near, &exact);
     found->on_a = near.on_a;
 }
 
@@ -281,11 +281,11 @@ void abut_convex_refine(const abut_convex *a, const abut_convex *b, abut_separat
     found->on_b = abut_madd(found->on_a, found->distance, found->normal);
 }
 
-bool convex_track(const abut_convex *a, const abut_convex *b, double limit, void *cache, abut_separation *found)
+static bool find_separation(const abut_convex *a, const abut_convex *b, double limit, warm_start *warm, bool facet,
+                            abut_separation *found)
 {
     bool exact = true;
-    const warm_start *warm = cache;
-    if ((warm && warm->apart && stay_apart(a, b, limit, warm)) || !separate(a, b, limit, cache, found, &exact))
+    if ((warm && warm->apart && stay_apart(a, b, limit, warm)) || !separate(a, b, limit, warm, facet, found, &exact))
         return false;
     if (!exact && found->error > MAX_ERROR * found->tolerance)
         search_directions(a, b, MAX_ERROR, found);
@@ -297,7 +297,17 @@ bool convex_track(const abut_convex *a, const abut_convex *b, double limit, void
 
 bool abut_convex_separate(const abut_convex *a, const abut_convex *b, double limit, abut_separation *found)
 {
-    return convex_track(a, b, limit, NULL, found);
+    return find_separation(a, b, limit, NULL, false, found);
+}
+
+bool convex_track(const abut_convex *a, const abut_convex *b, double limit, void *cache, abut_separation *found)
+{
+    return find_separation(a, b, limit, cache, false, found);
+}
+
+bool facet_separate(const abut_convex *a, const abut_convex *b, double limit, void *cache, abut_separation *found)
+{
+    return find_separation(a, b, limit, cache, true, found);
 }
 
 static abut_vec3 point_support(const abut_model *model, uint32_t element, abut_vec3 direction)
@@ -337,8 +347,8 @@ double abut_convex_distance(const abut_convex *convex, abut_vec3 point, abut_vec
         return distance;
     abut_separation found = {0};
     bool exact = true; /* thousands of nodes may be inside, so a depth that has not converged is not refined */
-    separate(convex, &(abut_convex){NULL, 0, abut_mat_uniform(1), point, point, .shape = &dot}, INFINITY, NULL, &found,
-             &exact);
+    separate(convex, &(abut_convex){NULL, 0, abut_mat_uniform(1), point, point, .shape = &dot}, INFINITY, NULL, false,
+             &found, &exact);
     *normal = found.normal;
     return found.distance;
 }

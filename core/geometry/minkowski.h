@@ -56,6 +56,8 @@ typedef struct warm_start {
 
 /* gjk.c. As abut_convex_separate, with a cache that is NULL or a warm_start. */
 bool convex_track(const abut_convex *a, const abut_convex *b, double limit, void *cache, abut_separation *found);
+/* The same where a is a triangle of a mesh, which gives a good start without a cache. */
+bool facet_separate(const abut_convex *a, const abut_convex *b, double limit, void *cache, abut_separation *found);
 
 /* epa.c. Starts from a simplex that holds or touches the origin, and sets on_a, normal and distance. Returns false
  * if the polytope has not reached the boundary there, which leaves on_a of no use. Otherwise the simplex may become

@@ -121,14 +121,18 @@ void abut_convex_collide(const abut_pair *pair, abut_hits *hits)
     abut_convex_collide_by(pair, hits, NULL);
 }
 
-/* Whether the pair is a triangle of a surface and a solid that is plainly beyond its reach. The triangles near one
- * solid follow each other, so its vertices are placed once. */
+static bool is_facet_and_solid(const abut_pair *pair)
+{
+    const abut_model *mesh = pair->b->shape->mesh ? pair->b : pair->a;
+    return pair->a->shape->mesh != pair->b->shape->mesh && is_surface(mesh) && !mesh->radius;
+}
+
+/* Whether such a pair's solid is plainly beyond the triangle's reach. The triangles near one solid follow each other,
+ * so its vertices are placed once. */
 static bool is_culled(const abut_pair *pair, const abut_hits *hits, placed_vertices *solid)
 {
     const bool swap = pair->b->shape->mesh;
     const abut_model *mesh = swap ? pair->b : pair->a, *other = swap ? pair->a : pair->b;
-    if (!mesh->shape->mesh || other->shape->mesh || !is_surface(mesh) || mesh->radius)
-        return false;
     if (solid->model != other || solid->element != (swap ? pair->i : pair->j))
         vertices_place(solid, other, swap ? pair->i : pair->j);
     return solid->count > 0 && triangle_is_beyond(solid, mesh, swap ? pair->j : pair->i, abut_reach(hits, pair));
@@ -141,6 +145,8 @@ void abut_convex_collide_all(const abut_pair *pairs, size_t count, abut_hits *hi
     placed_vertices solid;
     solid.model = NULL;
     for (const abut_pair *pair = pairs; pair < pairs + count; pair++)
-        if (!is_culled(pair, hits, &solid))
+        if (!is_facet_and_solid(pair))
             abut_convex_collide_by(pair, hits, convex_track);
+        else if (!is_culled(pair, hits, &solid))
+            abut_convex_collide_by(pair, hits, facet_separate);
 }
