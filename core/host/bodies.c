@@ -22,7 +22,7 @@ abut_motion root_motion(const abut_state *root, size_t index)
 }
 
 /* It is inline for abut_body_move, where a copy of the motion would stall. */
-inline __attribute__((always_inline)) void root_set_motion(abut_state *root, size_t index, abut_motion motion)
+static inline __attribute__((always_inline)) void set_motion(abut_state *root, size_t index, abut_motion motion)
 {
     const abut_vec3 arm = root_arm(root, index, motion.q);
     root->x[index] = abut_sub(motion.x, arm);
@@ -31,6 +31,11 @@ inline __attribute__((always_inline)) void root_set_motion(abut_state *root, siz
         root->q[index] = motion.q;
         root->v[root->count + index] = motion.spin;
     }
+}
+
+void root_set_motion(abut_state *root, size_t index, abut_motion motion)
+{
+    set_motion(root, index, motion);
 }
 
 static abut_status check_point(const abut_scene *scene, abut_body body)
@@ -109,7 +114,7 @@ abut_status abut_body_move(abut_scene *scene, abut_body body, abut_motion motion
     if (displaces || abut_square(motion.v) + abut_square(motion.spin) > 0)
         stillness_disturb(root);
     motion.q = rotates ? abut_quat_unit(motion.q) : before.q;
-    root_set_motion(root, body.index, motion);
+    set_motion(root, body.index, motion);
     return ABUT_OK;
 }
 

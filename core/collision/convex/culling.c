@@ -59,7 +59,7 @@ LANES_INLINE bool side_separates(const placed_vertices *solid, const float8 *hei
         for (uint32_t n = 0; n < ABUT_COUNT(sines); n++)
             within[n] |= ~(cosines[n] * aside + sines[n] * heights[k] > reach);
     }
-    return !(mask8_any(within[0]) & mask8_any(within[1]) & mask8_any(within[2]));
+    return !mask8_any(within[0]) || !mask8_any(within[1]) || !mask8_any(within[2]);
 }
 
 bool triangle_is_beyond(const placed_vertices *solid, const abut_model *mesh, uint32_t triangle, double reach)
