@@ -3,6 +3,8 @@
 
 /* A vicinity reaches beyond its box by this fraction of the box's size. */
 #define PADDING 0.5F
+/* The few members near one body lie far in memory from the next body's, so they are fetched this many bodies ahead. */
+enum { AHEAD = 8 };
 
 typedef struct still_search {
     const still_forest *of;
@@ -67,6 +69,10 @@ static void find_range(void *data, size_t begin, size_t end)
     for (size_t k = begin; k < end; k++) {
         const uint32_t proxy = task->awake[k];
         vicinity *known = &task->of->vicinities.at[k];
+        if (k + AHEAD < end) {
+            __builtin_prefetch(&boxes[known[AHEAD].near[0]]);
+            __builtin_prefetch(&task->homes[known[AHEAD].near[0]]);
+        }
         if (!abut_box_contains(&known->box, &boxes[proxy])) {
             *known = (vicinity){boxes[proxy]};
             for (uint32_t axis = 0; axis < 3; axis++) {

@@ -155,10 +155,7 @@ static planning find_islands(const event *ev)
 static void plan_range(void *data, size_t begin, size_t end)
 {
     const planning *all = data;
-    for (size_t k = begin; k < end; k++)
-        all->plans[k] = all->at->self->sleep_speed > 0 && sleep_allowed(all->at, &all->islands[k])
-                            ? (plan){.by = BY_SLEEPING, .level = all->at->level, .substep = HUGE_VAL}
-                            : pace_choose(all->at, &all->islands[k]);
+    pace_choose(all->at, all->islands + begin, end - begin, all->plans + begin);
 }
 
 static bool report_crush(const event *ev, const manifold *mf)

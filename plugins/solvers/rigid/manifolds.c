@@ -74,11 +74,9 @@ static void group_segment(const grouping *job, segment *part)
     const solver *self = job->self;
     const abut_touch *touch = part->touch;
     const float opening = (float)(OPENING / self->dt);
-    const manifold common = {.friction = (float)touch->friction,
-                             .restitution = (float)touch->restitution,
-                             .distance = (float)distance_of(self, touch),
-                             .count = 1,
-                             .one_way = {touch->a->state->mapping.one_way, touch->b->state->mapping.one_way}};
+    const float friction = (float)touch->friction, restitution = (float)touch->restitution,
+                distance = (float)distance_of(self, touch);
+    const bool one_way[2] = {touch->a->state->mapping.one_way, touch->b->state->mapping.one_way};
     manifold *const start = job->manifolds + part->first, *next = start, *last = NULL;
     for (size_t k = part->begin; k < part->end; k++) {
         abut_contact *contact = &touch->contacts[k];
@@ -101,14 +99,16 @@ static void group_segment(const grouping *job, segment *part)
         const float radii[2] = {self->proxies[first].size.radius, self->proxies[second].size.radius},
                     radius = radii[0] < radii[1] ? radii[0] : radii[1];
         last = next++;
-        *last = common;
-        last->contacts = contact;
-        last->body[0] = a;
-        last->body[1] = b;
-        last->proxy[0] = first;
-        last->proxy[1] = second;
-        last->max_speed = opening * (radius < INFINITY ? radius : (float)ABUT_MAX_LENGTH);
-        last->piece = joins;
+        *last = (manifold){.contacts = contact,
+                           .count = 1,
+                           .body = {a, b},
+                           .proxy = {first, second},
+                           .friction = friction,
+                           .restitution = restitution,
+                           .distance = distance,
+                           .max_speed = opening * (radius < INFINITY ? radius : (float)ABUT_MAX_LENGTH),
+                           .one_way = {one_way[0], one_way[1]},
+                           .piece = joins};
     }
     for (manifold *mf = start; mf < next; mf++)
         summarise(mf, job->down, touch->a->shape->planar || touch->b->shape->planar);

@@ -481,8 +481,8 @@ island *island_split(const event *ev, const island *whole, uint32_t *sets, size_
 void batches_fill(const planning *all);
 
 /* pace/choice.c */
-/* Chooses an island's span, sub-step and method. It may reorder its bodies and drop manifolds. [any worker] */
-plan pace_choose(const event *ev, island *isl);
+/* Chooses each island's span, sub-step and method. It may reorder their bodies and drop manifolds. [any worker] */
+void pace_choose(const event *ev, island *islands, size_t count, plan *plans);
 /* The solver's `spring_substep` for this step. */
 double pace_spring_substep(const solver *self);
 /* A manifold whose bodies are being forced through each other, or NULL. */

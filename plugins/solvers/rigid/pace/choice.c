@@ -223,33 +223,49 @@ double pace_spring_substep(const solver *self)
     return needed > USUAL_SUBSTEPS ? self->dt / exp2(ceil(log2(needed))) : HUGE_VAL;
 }
 
-plan pace_choose(const event *ev, island *isl)
+static void plan_island(const event *ev, island *isl, const tolerances *tol, plan *how)
 {
     const solver *self = ev->self;
-    const tolerances tol = tolerances_of(self, isl);
-    plan how = {.by = BY_SOFT_CONTACTS,
-                .passes = self->iterations > 0 ? (uint32_t)self->iterations : 1,
-                .substep = self->dt / (self->substeps > 0 ? self->substeps : USUAL_SUBSTEPS)};
+    *how = (plan){.by = BY_SOFT_CONTACTS,
+                  .passes = self->iterations > 0 ? (uint32_t)self->iterations : 1,
+                  .substep = self->dt / (self->substeps > 0 ? self->substeps : USUAL_SUBSTEPS)};
     for (size_t k = 0; k < isl->body_count; k++)
-        how.driven |= self->bodies.at[isl->bodies[k]].driven;
-    double longest = abut_min(isl->longest, limit_by_forces(self, isl, &tol));
-    if (how.driven) {
-        how.substep = abut_min(how.substep, self->spring_substep);
+        how->driven |= self->bodies.at[isl->bodies[k]].driven;
+    double longest = abut_min(isl->longest, limit_by_forces(self, isl, tol));
+    if (how->driven) {
+        how->substep = abut_min(how->substep, self->spring_substep);
         longest = abut_min(longest, MAX_SUBSTEPS * self->spring_substep);
     }
     if (isl->joint_count > 0)
-        longest = abut_min(longest, survey_joints(self, isl, &tol));
+        longest = abut_min(longest, survey_joints(self, isl, tol));
     if (isl->manifold_count > 0)
-        longest = plan_contacts(ev, isl, &tol, longest, &how);
+        longest = plan_contacts(ev, isl, tol, longest, how);
     else if (isl->joint_count > 0 && joints_suit_newton(ev, isl, false))
-        how.by = BY_NEWTON;
-    if (isl->joint_count > 0 && how.by == BY_SOFT_CONTACTS) {
+        how->by = BY_NEWTON;
+    if (isl->joint_count > 0 && how->by == BY_SOFT_CONTACTS) {
         longest = abut_min(longest, limit_by_turning(self, isl));
         if (self->substeps == 0)
-            how.substep = abut_min(how.substep, soft_joint_substep(self, isl, &tol));
+            how->substep = abut_min(how->substep, soft_joint_substep(self, isl, tol));
     }
-    how.level = level_for(ev, longest);
-    return how;
+    how->level = level_for(ev, longest);
+}
+
+void pace_choose(const event *ev, island *islands, size_t count, plan *plans)
+{
+    tolerances tol = {0};
+    size_t alike = 0; /* `tol` holds for an island without joints that has this many bodies */
+    for (size_t k = 0; k < count; k++) {
+        island *isl = &islands[k];
+        if (ev->self->sleep_speed > 0 && sleep_allowed(ev, isl)) {
+            plans[k] = (plan){.by = BY_SLEEPING, .level = ev->level, .substep = HUGE_VAL};
+            continue;
+        }
+        const size_t bodies = isl->joint_count == 0 ? isl->body_count : 0;
+        if (bodies == 0 || bodies != alike)
+            tol = tolerances_of(ev->self, isl);
+        alike = bodies;
+        plan_island(ev, isl, &tol, &plans[k]);
+    }
 }
 
 const manifold *pace_find_crush(const event *ev, const island *isl)
