@@ -83,6 +83,15 @@ static const abut_contact *find_match(const abut_contact *contact, const abut_co
     return contact->feature & ABUT_ROAMING ? find_roaming(contact, *old, list) : NULL;
 }
 
+/* A long list of contacts outgrows the cache, so a pass over it asks early for those that it will reach. */
+static inline void prefetch_later(const contact_list *list, const abut_contact *at)
+{
+    enum { AHEAD = 16, LINE = 64 };
+    if (list->at + list->count - at > AHEAD)
+        for (size_t offset = 0; offset < sizeof *at; offset += LINE)
+            __builtin_prefetch((const char *)(at + AHEAD) + offset);
+}
+
 /* Restores a contact's age and history. *old is the cursor in `previous`, or NULL at first. */
 static inline void restore_history(abut_contact *contact, const abut_contact **old, const contact_list *previous)
 {
@@ -91,6 +100,7 @@ static inline void restore_history(abut_contact *contact, const abut_contact **o
     if (previous->count == 0)
         return;
     *old = *old ? *old : lower_bound(previous, contact);
+    prefetch_later(previous, *old);
     const abut_contact *twin = find_match(contact, old, previous);
     if (twin) {
         contact->age = twin->age + 1;
@@ -126,8 +136,8 @@ static inline size_t find_previous(const contact_list *previous, uint64_t pair, 
     while (first < end && first->pair < pair)
         first++;
     const abut_contact *last = *old = first;
-    while (last < end && last->pair == pair)
-        last++;
+    for (; last < end && last->pair == pair; last++)
+        prefetch_later(previous, last);
     return (size_t)(last - first);
 }
 
@@ -158,7 +168,8 @@ static abut_contact *write_carried(const pipeline *stages, uint32_t begin, uint3
         if (count > 0)
             drift_carry(stages, run, entry, *old, count, to);
         *old += count;
-        to += count;
+        for (const abut_contact *last = to + count; to < last; to++)
+            prefetch_later(&stages->contacts, to);
     }
     return to;
 }
@@ -183,6 +194,7 @@ static void write_contacts(const pipeline *stages, const narrow_job *job)
         }
         const abut_keyed *entry = &stages->table.entries.at[found->entry];
         follow_models(stages, entry, &run);
+        prefetch_later(&stages->contacts, contact);
         contact->a = run.a;
         contact->b = run.b;
         contact->i = found->i;

@@ -11,6 +11,8 @@ enum { SEGMENT_CONTACTS = 128, TASK_CONTACTS = 2048 };
 #define SHELL_GAP 0.004
 #define POINT_GAP 1e-6
 
+enum { AHEAD = 16 }; /* contacts are prefetched this far ahead */
+
 static uint32_t body_of(const solver *self, const abut_model *model, uint32_t element)
 {
     const uint32_t first = self->first_body[model->index], vertex = abut_model_vertex(model, element, 0);
@@ -80,6 +82,11 @@ static void group_segment(const grouping *job, segment *part)
     manifold *const start = job->manifolds + part->first, *next = start, *last = NULL;
     for (size_t k = part->begin; k < part->end; k++) {
         abut_contact *contact = &touch->contacts[k];
+        if (k + AHEAD < part->end) {
+            __builtin_prefetch(&contact[AHEAD].i);
+            __builtin_prefetch(&contact[AHEAD].normal);
+            __builtin_prefetch(&contact[AHEAD].history);
+        }
         const bool same = last && contact[-1].i == contact->i && contact[-1].j == contact->j;
         const uint32_t a = same ? last->body[0] : body_of(self, touch->a, contact->i),
                        b = same ? last->body[1] : body_of(self, touch->b, contact->j);
