@@ -179,6 +179,7 @@ tests_plugin_suites_SOURCES = $(test_support) $(plugin_tests) \
 	tests/plugins/rings.h \
 	tests/plugins/reference.c \
 	tests/plugins/reference.h \
+	tests/plugins/jointed.h \
 	tests/plugins/soft.h \
 	tests/plugins/solids.c \
 	tests/plugins/solids.h

@@ -280,7 +280,7 @@ static inline model_run model_run_of(const pipeline *stages, const abut_model *a
 /* A proxy's travel. That of a model that never moves is known without a visit. */
 static inline const abut_travel *travel_of(const pipeline *stages, const abut_model *model, uint32_t proxy)
 {
-    return &stages->travels[model->moving || model->simulated ? proxy : model->first_proxy];
+    return &stages->travels[abut_model_is_fixed(model) ? model->first_proxy : proxy];
 }
 
 /* Whether the contacts of two of their proxies are carried over. Each has moved by at most twice its drift since the

@@ -22,7 +22,7 @@ void rest_compile(pipeline *stages)
     rest->awake.count = 0;
     ABUT_RESERVE(rest->awake, 1);
     for (uint32_t k = 0; k < stages->proxy_count; k++) {
-        const bool fixed = !stages->proxy_model[k]->moving && !stages->proxy_model[k]->simulated;
+        const bool fixed = abut_model_is_fixed(stages->proxy_model[k]);
         rest->island_of[k] = fixed ? OBSTACLES : AWAKE;
         if (!fixed)
             ABUT_PUSH(rest->awake, k);
@@ -117,7 +117,7 @@ void abut_scene_wake(abut_scene *scene, uint32_t proxy, double elapsed)
     pipeline *stages = scene->pipeline;
     resting *rest = &stages->rest;
     const uint32_t index = rest->island_of[proxy];
-    if (index == AWAKE || (!stages->proxy_model[proxy]->moving && !stages->proxy_model[proxy]->simulated))
+    if (index == AWAKE || abut_model_is_fixed(stages->proxy_model[proxy]))
         return;
     if (index == OBSTACLES) {
         mark_awake(rest, proxy);
@@ -279,18 +279,12 @@ void rest_tidy(pipeline *stages)
     resting *rest = &stages->rest;
     if (!rest->untidy)
         return;
-    const size_t mark = abut_scratch_mark();
-    abut_keyed *order = ABUT_SCRATCH(abut_keyed, rest->awake.count);
-    size_t count = 0;
+    size_t kept = 0;
     for (size_t k = 0; k < rest->awake.count; k++)
         if (!rests(rest, rest->awake.at[k]))
-            order[count++] = (abut_keyed){rest->awake.at[k]};
-    abut_sort(order, count);
-    rest->awake.count = 0;
-    for (size_t k = 0; k < count; k++)
-        if (k == 0 || order[k].key != order[k - 1].key)
-            rest->awake.at[rest->awake.count++] = (uint32_t)order[k].key;
-    abut_scratch_release(mark);
+            rest->awake.at[kept++] = rest->awake.at[k];
+    rest->awake.count = kept;
+    abut_indices_sort(&rest->awake);
     rest->untidy = false;
 }
 

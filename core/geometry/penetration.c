@@ -95,9 +95,7 @@ static void add_rays(depth_search *search, abut_vec3 along)
 static double add_normal(depth_search *search, const abut_vec3 face[3], const abut_vec3 other[3])
 {
     const abut_vec3 normal = abut_triangle_normal(face[0], face[1], face[2]),
-                    heights = {abut_dot(abut_sub(other[0], face[0]), normal),
-                               abut_dot(abut_sub(other[1], face[0]), normal),
-                               abut_dot(abut_sub(other[2], face[0]), normal)};
+                    heights = heights_of(other, face[0], normal);
     add_rays(search, normal);
     return abut_min(abut_max_coordinate(heights), -abut_min_coordinate(heights));
 }

@@ -14,13 +14,6 @@ typedef struct bracket {
     double lower, upper, limit;
 } bracket;
 
-static abut_vec3 heights_of(const abut_vec3 corners[3], abut_vec3 origin, abut_vec3 direction)
-{
-    return abut_vec(abut_dot(abut_sub(corners[0], origin), direction),
-                    abut_dot(abut_sub(corners[1], origin), direction),
-                    abut_dot(abut_sub(corners[2], origin), direction));
-}
-
 /* Tightens the bounds by a point of each triangle. True when no more candidates are needed. */
 static bool try_points(bracket *range, abut_vec3 on_a, abut_vec3 on_b)
 {

@@ -88,22 +88,17 @@ static abut_box bounds_of(const search *scan, uint32_t m)
     return is_inside(scan->self, scan->proxies->models[m]) ? scan->proxies->models[m]->bounds : abut_box_empty();
 }
 
-static bool is_fixed(const abut_model *model)
-{
-    return !model->moving && !model->simulated;
-}
-
 static void divide(const search *scan)
 {
     brute_force *self = scan->self;
     const abut_proxies *proxies = scan->proxies;
     size_t fixed = 0;
     for (size_t m = 0; m < proxies->model_count && proxies->revision != 0; m++)
-        fixed += is_fixed(proxies->models[m]);
+        fixed += abut_model_is_fixed(proxies->models[m]);
     abut_box *bounds = ABUT_SCRATCH(abut_box, fixed);
     self->fixed.count = self->others.count = 0;
     for (uint32_t m = 0; m < proxies->model_count; m++)
-        if (fixed <= FEW_FIXED || !is_fixed(proxies->models[m])) {
+        if (fixed <= FEW_FIXED || !abut_model_is_fixed(proxies->models[m])) {
             ABUT_PUSH(self->others, m);
         } else if (is_inside(self, proxies->models[m])) {
             update_tree(scan, m);

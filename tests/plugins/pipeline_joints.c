@@ -1,4 +1,5 @@
 /* Joints under the granular and the soft pipeline, beside closed forms. */
+#include "jointed.h"
 #include "soft.h"
 
 #define GIVEN_DT "dt='0.01' " /* or the granular loop would choose one */
@@ -7,36 +8,12 @@
 static const char *const pipelines[] = {SOFT, GRANULAR "/>", GRANULAR "implicit='1'/>"};
 enum { IMPLICIT_GRAINS = 2, PIPELINES = ABUT_COUNT(pipelines) };
 
-static const char *bar(const char *name, abut_vec3 at, abut_vec3 half, double density)
-{
-    return frame(name, at, abut_quat_identity(),
-                 text("<OBBCollisionModel extents='%s'/><ShapeMass density='%.17g'/>", vector_text(half), density));
-}
-
-static const char *bead(const char *name, abut_vec3 at, double radius, double mass)
-{
-    return frame(name, at, abut_quat_identity(),
-                 text("<SphereCollisionModel radius='%.17g'/><UniformMass totalMass='%.17g'/>", radius, mass));
-}
-
 /* 1 m long along x, with 4 kg and its end at the origin. */
 #define ROD bar("A", abut_vec(0.5, 0, 0), abut_vec(0.5, 0.1, 0.1), 100)
-#define HINGE(more) "<RevoluteJoint name='j' object2='@A' anchor='0 0 0' axis='0 1 0' " more "/>"
-#define WHEEL frame("A", abut_zero(), abut_quat_identity(), "<UniformMass vertexMass='1 1 0.5 0 0 0 0.5 0 0 0 0.5'/>")
 
 static abut_scene *load_under(int which, const char *bodies, const char *joints)
 {
     return load_with(GIVEN_DT DOWN, text("%s%s%s", pipelines[which % PIPELINES], bodies, joints));
-}
-
-static abut_joint_reading reading(abut_scene *scene, const char *path)
-{
-    return abut_joint_read(abut_scene_component(scene, path), 0);
-}
-
-static void set(abut_scene *scene, const char *path, const char *value)
-{
-    expect(abut_scene_edit(scene, &(abut_edit){ABUT_SET, path, value}, 1) == ABUT_OK);
 }
 
 /* Let go level, it has the period 4 K(1/2) sqrt(I / m g d), and comes back to level. */

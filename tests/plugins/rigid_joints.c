@@ -1,39 +1,15 @@
 /* Joints under RigidBodySolver, beside closed forms. */
-#include "tests/support.h"
+#include "jointed.h"
 
 #define RIGID "<include href='pipelines/rigid.xml'/>"
 #define FLOOR "<PlaneCollisionModel normals='0 0 1'/>"
 
-static const char *solid(const char *name, abut_vec3 at, abut_vec3 half, double density)
-{
-    return frame(name, at, abut_quat_identity(),
-                 text("<OBBCollisionModel extents='%s'/><ShapeMass density='%.17g'/>", vector_text(half), density));
-}
-
-static const char *ball(const char *name, abut_vec3 at, double radius, double mass)
-{
-    return frame(name, at, abut_quat_identity(),
-                 text("<SphereCollisionModel radius='%.17g'/><UniformMass totalMass='%.17g'/>", radius, mass));
-}
-
 /* 1 m long along x, with 0.4 kg and its end at the origin. */
-#define ROD solid("A", abut_vec(0.5, 0, 0), abut_vec(0.5, 0.01, 0.01), 1000)
-#define HINGE(more) "<RevoluteJoint name='j' object2='@A' anchor='0 0 0' axis='0 1 0' " more "/>"
-#define WHEEL frame("A", abut_zero(), abut_quat_identity(), "<UniformMass vertexMass='1 1 0.5 0 0 0 0.5 0 0 0 0.5'/>")
+#define ROD bar("A", abut_vec(0.5, 0, 0), abut_vec(0.5, 0.01, 0.01), 1000)
 
 static abut_scene *load_rigid(const char *bodies, const char *joints)
 {
     return load_with(DOWN, text(RIGID "%s%s", bodies, joints));
-}
-
-static abut_joint_reading reading(abut_scene *scene, const char *path)
-{
-    return abut_joint_read(abut_scene_component(scene, path), 0);
-}
-
-static void set(abut_scene *scene, const char *path, const char *value)
-{
-    expect(abut_scene_edit(scene, &(abut_edit){ABUT_SET, path, value}, 1) == ABUT_OK);
 }
 
 static const double sizes[] = {1e-3, 1, 100};
@@ -44,7 +20,7 @@ LOOP_TEST(a_pendulum_keeps_its_period_and_its_energy_at_any_size, 2 * ABUT_COUNT
     const double size = sizes[_i / 2], period = 4 * 1.8540746773 * sqrt(2 * size / (3 * G));
     abut_scene *scene = load_with(
         text("dt='%.17g' " DOWN, period / 100),
-        text(RIGID "%s%s", solid("A", abut_vec(size / 2, 0, 0), abut_scale(size, abut_vec(0.5, 0.001, 0.001)), 1000),
+        text(RIGID "%s%s", bar("A", abut_vec(size / 2, 0, 0), abut_scale(size, abut_vec(0.5, 0.001, 0.001)), 1000),
              _i % 2 ? HINGE("") : "<SphericalJoint object2='@A' anchor='0 0 0'/>"));
     const abut_state *rod = state_of(scene, "A");
     run(scene, 325);
@@ -75,7 +51,7 @@ LOOP_TEST(a_chain_bears_a_heavy_end, 3)
     const char *inside = "";
     for (int k = 0; k < 10; k++)
         inside = text("%s%s<SphericalJoint name='j%d' %s object2='@L%d' anchor='%g 0 0'/>", inside,
-                      ball(text("L%d", k), abut_vec(0.1 * k + 0.05, 0, 0), 0.04, k == 9 ? ratio : 1), k,
+                      bead(text("L%d", k), abut_vec(0.1 * k + 0.05, 0, 0), 0.04, k == 9 ? ratio : 1), k,
                       k ? text("object1='@L%d'", k - 1) : "", k, 0.1 * k);
     abut_scene *scene = load_rigid(inside, "");
     double furthest = 0, highest = -1;
@@ -181,7 +157,7 @@ END_TEST
 
 TEST(a_weld_bears_its_moment_until_it_breaks_and_then_its_bodies_collide)
 {
-    const char *bodies = text("%s%s", ball("A", abut_vec(0, 0, 1), 0.5, 1), ball("B", abut_vec(0, 0, 2.2), 0.5, 2));
+    const char *bodies = text("%s%s", bead("A", abut_vec(0, 0, 1), 0.5, 1), bead("B", abut_vec(0, 0, 2.2), 0.5, 2));
     abut_scene *scene = load_rigid(bodies, "<FixedJoint name='base' object2='@A' anchor='1 0 1'/>"
                                            "<FixedJoint name='j' object1='@A' object2='@B' breakForce='20'/>");
     run(scene, 50);
@@ -196,8 +172,8 @@ END_TEST
 
 LOOP_TEST(joined_bodies_touch_only_if_asked, 2)
 {
-    abut_scene *scene = load_rigid(text(FLOOR "%s%s", solid("A", abut_vec(0, 0, 0.5), abut_vec(2, 2, 0.5), 1),
-                                        ball("B", abut_vec(0, 0, 1.6), 0.5, 1)),
+    abut_scene *scene = load_rigid(text(FLOOR "%s%s", bar("A", abut_vec(0, 0, 0.5), abut_vec(2, 2, 0.5), 1),
+                                        bead("B", abut_vec(0, 0, 1.6), 0.5, 1)),
                                    text("<PrismaticJoint object1='@A' object2='@B' axis='0 0 1' collide='%d'/>", _i));
     run(scene, 150);
     expect_near(state_of(scene, "B")->x[0].z, _i ? 1.5 : 0.5, 2e-3);
@@ -207,7 +183,7 @@ END_TEST
 TEST(gears_share_a_torque)
 {
     abut_scene *scene =
-        load_rigid(text("%s%s", WHEEL, ball("B", abut_vec(5, 0, 0), 0.1, 2)),
+        load_rigid(text("%s%s", WHEEL, bead("B", abut_vec(5, 0, 0), 0.1, 2)),
                    HINGE("speed='100' maxForce='2'") "<PrismaticJoint name='rack' object2='@B' axis='1 0 0'/>"
                                                      "<GearJoint joint1='@j' joint2='@rack' ratio='-0.5'/>");
     run(scene, 100);
@@ -218,10 +194,10 @@ END_TEST
 
 TEST(a_cart_rolls_on_driven_wheels)
 {
-    const char *inside = text(FLOOR "%s", solid("Cart", abut_vec(0, 0, 0.3), abut_vec(1, 0.5, 0.1), 1000));
+    const char *inside = text(FLOOR "%s", bar("Cart", abut_vec(0, 0, 0.3), abut_vec(1, 0.5, 0.1), 1000));
     for (int k = 0; k < 4; k++)
         inside = text("%s%s<RevoluteJoint object1='@Cart' object2='@W%d' axis='0 1 0' speed='5' maxForce='200'/>",
-                      inside, ball(text("W%d", k), abut_vec(k % 2 ? 0.8 : -0.8, k / 2 ? 0.5 : -0.5, 0.3), 0.3, 1), k);
+                      inside, bead(text("W%d", k), abut_vec(k % 2 ? 0.8 : -0.8, k / 2 ? 0.5 : -0.5, 0.3), 0.3, 1), k);
     abut_scene *scene = load_rigid(inside, "");
     run(scene, 150);
     expect_vector(state_of(scene, "Cart")->v[0], abut_vec(1.5, 0, 0), 5e-3);
@@ -235,7 +211,7 @@ TEST(an_impact_passes_between_jointed_bodies)
     abut_scene *scene = load_with(
         "", text("<include href='pipelines/rigid.xml' responseParams='mu=0&amp;restitution=1'/>%s%s"
                  "<DistanceJoint object2='@A' anchor='0 0 50'/><DistanceJoint object2='@B' anchor='0.3 0 50'/>",
-                 ball("A", abut_zero(), 0.1, 1), ball("B", abut_vec(0.3, 0, 0), 0.1, 1)));
+                 bead("A", abut_zero(), 0.1, 1), bead("B", abut_vec(0.3, 0, 0), 0.1, 1)));
     state_of(scene, "A")->v[0].x = 1;
     run(scene, 30);
     expect_near(state_of(scene, "A")->v[0].x, 0, 5e-3);
@@ -271,7 +247,7 @@ TEST(a_body_hangs_from_a_tool_on_a_path_and_sleeps_when_that_stops)
     abut_scene *scene =
         load_with(DOWN, text("<include href='pipelines/rigid.xml' sleepSpeed='0.01' sleepTime='0.1'/>%s%s"
                              "<FixedJoint name='j' object1='@T' object2='@A'/>",
-                             ball("A", abut_vec(1, 0, 0), 0.1, 2),
+                             bead("A", abut_vec(1, 0, 0), 0.1, 2),
                              frame("T", abut_zero(), abut_quat_identity(),
                                    "<LinearMovementProjectiveConstraint keyTimes='0 0.5 1.5' "
                                    "movements='0 0 0 0 0 0  0 0 0 0 0 0  0 0 1 0 0 1'/>")));
@@ -315,7 +291,7 @@ LOOP_TEST(a_large_net_swings_as_a_small_one_of_its_length_does, 2)
     const char *chain = "";
     for (int k = 0; k < N; k++)
         chain = text("%s%s<SphericalJoint name='j%d' %s object2='@L%d' anchor='0 0 %g'/>", chain,
-                     ball(text("L%d", k), abut_vec(0, 0, -k), 0.4, 1), k, k ? text("object1='@L%d'", k - 1) : "", k,
+                     bead(text("L%d", k), abut_vec(0, 0, -k), 0.4, 1), k, k ? text("object1='@L%d'", k - 1) : "", k,
                      0.5 - k);
     abut_scene *one = load_rigid(chain, "");
     for (int k = 0; k < N; k++)
@@ -358,8 +334,8 @@ static const char *linkage(double size, const char *const joints[3])
     const char *inside = "";
     for (int k = 0; k < 3; k++)
         inside = text("%s%s<%s name='j%d' %s object2='@L%d' anchor='%.17g 0 0'/>", inside,
-                      solid(text("L%d", k), abut_scale(size, abut_vec(k + 0.5, 0.1 * k, 0)),
-                            abut_scale(size, abut_vec(0.4, 0.15, 0.05)), 1000),
+                      bar(text("L%d", k), abut_scale(size, abut_vec(k + 0.5, 0.1 * k, 0)),
+                          abut_scale(size, abut_vec(0.4, 0.15, 0.05)), 1000),
                       joints[k], k, k ? text("object1='@L%d'", k - 1) : "", k, k * size);
     return inside;
 }
@@ -401,10 +377,10 @@ END_TEST
 TEST(a_tumbling_linkage_in_a_crowd_keeps_its_momentum)
 {
     const abut_vec3 half = abut_vec(0.4, 0.15, 0.05), spin = abut_vec(6, 3, 2);
-    abut_scene *scene = load_with(
-        "dt='0.016' gravity='0 0 0'",
-        text(RIGID "%s%s%s<RevoluteJoint object1='@A' object2='@B' anchor='0 0 0' axis='0 1 1'/>",
-             solid("A", abut_vec(-0.5, 0, 0), half, 1000), solid("B", abut_vec(0.5, 0, 0), half, 1000), crowd()));
+    abut_scene *scene =
+        load_with("dt='0.016' gravity='0 0 0'",
+                  text(RIGID "%s%s%s<RevoluteJoint object1='@A' object2='@B' anchor='0 0 0' axis='0 1 1'/>",
+                       bar("A", abut_vec(-0.5, 0, 0), half, 1000), bar("B", abut_vec(0.5, 0, 0), half, 1000), crowd()));
     abut_state *links[2] = {state_of(scene, "A"), state_of(scene, "B")};
     for (int k = 0; k < 2; k++) {
         links[k]->v[0] = abut_cross(spin, links[k]->x[0]);
@@ -443,8 +419,8 @@ TEST(a_loop_in_a_crowd_stays_a_parallelogram)
 {
     const abut_vec3 crank = abut_vec(0.5, 0.05, 0.05);
     abut_scene *scene = load_rigid(
-        text("%s%s%s%s", solid("A", abut_vec(0.5, 0, 0), crank, 1000), solid("B", abut_vec(0.5, 0, 2), crank, 1000),
-             solid("C", abut_vec(1, 0, 1), abut_vec(0.05, 0.05, 1), 5000), crowd()),
+        text("%s%s%s%s", bar("A", abut_vec(0.5, 0, 0), crank, 1000), bar("B", abut_vec(0.5, 0, 2), crank, 1000),
+             bar("C", abut_vec(1, 0, 1), abut_vec(0.05, 0.05, 1), 5000), crowd()),
         HINGE("limits='0 1'") "<RevoluteJoint object2='@B' anchor='0 0 2' axis='0 1 0'/>"
                               "<RevoluteJoint object1='@A' object2='@C' anchor='1 0 0' axis='0 1 0'/>"
                               "<RevoluteJoint object1='@B' object2='@C' anchor='1 0 2' axis='0 1 0'/>");
@@ -459,7 +435,7 @@ TEST(a_heavy_end_in_a_crowd_keeps_its_chain_exact)
     const char *inside = crowd();
     for (int k = 0; k < 5; k++)
         inside = text("%s%s<SphericalJoint %s object2='@L%d' anchor='%g 0 0'/>", inside,
-                      ball(text("L%d", k), abut_vec(0.1 * k + 0.05, 0, 0), 0.04, k == 4 ? 1000 : 1),
+                      bead(text("L%d", k), abut_vec(0.1 * k + 0.05, 0, 0), 0.04, k == 4 ? 1000 : 1),
                       k ? text("object1='@L%d'", k - 1) : "", k, 0.1 * k);
     abut_scene *scene = load_rigid(inside, "");
     for (int k = 0; k < 60; k++, run(scene, 1))
@@ -472,7 +448,7 @@ TEST(a_chain_closes_the_gap_that_a_host_opens)
     const char *inside = "";
     for (int k = 0; k < 10; k++)
         inside = text("%s%s<SphericalJoint %s object2='@L%d' anchor='0 0 %g'/>", inside,
-                      ball(text("L%d", k), abut_vec(0, 0, -0.1 * k - 0.05), 0.04, k == 9 ? 1000 : 1),
+                      bead(text("L%d", k), abut_vec(0, 0, -0.1 * k - 0.05), 0.04, k == 9 ? 1000 : 1),
                       k ? text("object1='@L%d'", k - 1) : "", k, -0.1 * k);
     abut_scene *scene = load_rigid(inside, "");
     run(scene, 5);
@@ -488,8 +464,8 @@ LOOP_TEST(jointed_bodies_of_any_size_land_on_the_floor, ABUT_COUNT(sizes))
 {
     const double size = sizes[_i] / 5;
     const abut_vec3 half = abut_vec(size, size, size);
-    abut_scene *scene = load_rigid(text(FLOOR "%s%s", solid("A", abut_vec(0, 0, 2 * size), half, 1e3),
-                                        solid("B", abut_vec(3 * size, 0, 2 * size), half, 1e3)),
+    abut_scene *scene = load_rigid(text(FLOOR "%s%s", bar("A", abut_vec(0, 0, 2 * size), half, 1e3),
+                                        bar("B", abut_vec(3 * size, 0, 2 * size), half, 1e3)),
                                    "<RevoluteJoint object1='@A' object2='@B' axis='0 1 0'/>");
     run(scene, _i == 2 ? 300 : 40);
     expect_near(state_of(scene, "B")->x[0].z, size, 0.01 * size);
@@ -523,7 +499,7 @@ TEST(a_sleeping_body_wakes_when_its_joint_is_opened_or_weakened)
 {
     abut_scene *scene = load_with(DOWN, text("<include href='pipelines/rigid.xml' sleepSpeed='0.01' sleepTime='0.1'/>%s"
                                              "<FixedJoint name='j' object2='@A'/>",
-                                             ball("A", abut_zero(), 0.1, 2)));
+                                             bead("A", abut_zero(), 0.1, 2)));
     run(scene, 30);
     expect(abut_body_move(scene, abut_scene_body(scene, "/A", 0), (abut_motion){{0.3, 0, 0}, abut_quat_identity()}) ==
            ABUT_OK);

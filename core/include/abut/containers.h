@@ -39,6 +39,23 @@ typedef struct abut_keyed {
 /* Sorts fewer than 2^32 items by key, in linear time; equal keys keep their order. */
 ABUT_API void abut_sort(abut_keyed *items, size_t count);
 
+/* Sorts a list of indices, and drops what it repeats. */
+static inline void abut_indices_sort(abut_indices *list)
+{
+    const size_t mark = abut_scratch_mark(), count = list->count;
+    abut_keyed *order = ABUT_SCRATCH(abut_keyed, count);
+    for (size_t k = 0; k < count; k++) {
+        const abut_keyed item = {list->at[k], 0, 0};
+        order[k] = item;
+    }
+    abut_sort(order, count);
+    list->count = 0;
+    for (size_t k = 0; k < count; k++)
+        if (k == 0 || order[k].key != order[k - 1].key)
+            list->at[list->count++] = (uint32_t)order[k].key;
+    abut_scratch_release(mark);
+}
+
 /* An integer sort key that has the same order as the float. */
 static inline uint32_t abut_float_key(float value)
 {

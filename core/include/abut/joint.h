@@ -92,15 +92,19 @@ ABUT_TOOLKIT void abut_joints_keep(abut_component *component, abut_archive *arch
 /* Joint k of such a component, as abut_scene_component finds it. All NaN if there is none. [the scene's thread] */
 ABUT_TOOLKIT abut_joint_reading abut_joint_read(const abut_component *component, size_t k);
 
-/* The present motion of one of a joint's bodies. */
-static inline abut_motion abut_joint_pose(const abut_rigid_joint *joint, uint32_t body)
+/* The present motion of point i of a root, or of the world for NULL. */
+static inline abut_motion abut_point_motion(const abut_state *root, uint32_t i)
 {
-    const abut_state *root = joint->root[body];
-    const uint32_t i = joint->index[body];
     const bool rigid = root && root->rigid;
     const abut_motion pose = {root ? root->x[i] : abut_zero(), rigid ? root->q[i] : abut_quat_identity(),
                               root ? root->v[i] : abut_zero(), rigid ? root->v[root->count + i] : abut_zero()};
     return pose;
+}
+
+/* The present motion of one of a joint's bodies. */
+static inline abut_motion abut_joint_pose(const abut_rigid_joint *joint, uint32_t body)
+{
+    return abut_point_motion(joint->root[body], joint->index[body]);
 }
 
 /* How the first or the second body has rotated since the scene started. It carries the axes that a scene gives. */

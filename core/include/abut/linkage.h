@@ -63,15 +63,6 @@ typedef struct abut_linkage {
     abut_reals factor, solution;
 } abut_linkage;
 
-/* The present motion of a point of a root. */
-static inline abut_motion abut_point_motion(abut_state *root, uint32_t index)
-{
-    abut_rigid_joint on_point;
-    on_point.root[0] = root;
-    on_point.index[0] = index;
-    return abut_joint_pose(&on_point, 0);
-}
-
 /* All the rows of joint k of a component for these poses, a pin's first. Returns their number. [any worker] */
 ABUT_TOOLKIT uint32_t abut_joint_evaluate(const abut_component *component, size_t k, const abut_motion *poses,
                                           abut_joint_row *rows);

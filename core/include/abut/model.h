@@ -147,6 +147,12 @@ static inline uint32_t abut_model_grain(const abut_model *model, uint32_t elemen
     return abut_is_mapped(model->state) ? abut_model_frame(model, element) : abut_model_vertex(model, element, 0);
 }
 
+/* Whether a model is neither `moving` nor `simulated`. Two such never meet. */
+static inline bool abut_model_is_fixed(const abut_model *model)
+{
+    return !model->moving && !model->simulated;
+}
+
 /* Whether a model's boxes stay as they are: it has promised not to move, or its root is `still`. */
 static inline bool abut_model_is_still(const abut_model *model)
 {

@@ -4,14 +4,9 @@
 /* No more obstacles than this are worth trees of their own. A forest keeps none for so few. */
 enum { FEW = 64 };
 
-static bool is_fixed(const abut_model *model)
-{
-    return !model->moving && !model->simulated;
-}
-
 static bool is_resting(const abut_model *model)
 {
-    return model->state->root->still && !is_fixed(model);
+    return model->state->root->still && !abut_model_is_fixed(model);
 }
 
 /* `wanted` may be NULL, for all. */
@@ -53,7 +48,7 @@ static void keep_pairs(void *data, const abut_overlap *overlaps, size_t count)
 
 static void plant_fixed(obstacles *self, const abut_proxies *proxies)
 {
-    const selection members = select_models(proxies, is_fixed);
+    const selection members = select_models(proxies, abut_model_is_fixed);
     self->has_fixed = members.count > FEW;
     if (self->has_fixed)
         forest_update(&self->fixed, proxies->boxes, members);
@@ -89,7 +84,7 @@ static void update(obstacles *self, const abut_proxies *proxies)
     self->live_revision = shared->live_revision;
     self->others.count = 0;
     for (uint32_t m = 0; m < proxies->model_count; m++)
-        if (!(self->has_fixed && is_fixed(proxies->models[m])) &&
+        if (!(self->has_fixed && abut_model_is_fixed(proxies->models[m])) &&
             !(self->has_resting && is_resting(proxies->models[m])))
             ABUT_PUSH(self->others, m);
 }

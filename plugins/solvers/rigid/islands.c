@@ -13,7 +13,7 @@ static bool is_awake_obstacle(const solver *self, uint32_t id)
 {
     const proxy *px = &self->proxies[id];
     const uint32_t first = self->carriers_of.start[id];
-    if (px->mover != 0 || (!px->model->moving && !px->model->simulated))
+    if (px->mover != 0 || abut_model_is_fixed(px->model))
         return false;
     return first == self->carriers_of.start[id + 1] || !body_rests(self, self->carriers_of.members[first]);
 }

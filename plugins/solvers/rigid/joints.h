@@ -83,7 +83,7 @@ static inline double joint_square_frequency(const joint *jt, const body *bodies,
 
 static inline abut_motion body_pose(const body *rb)
 {
-    return (abut_motion){body_position(rb), body_orientation(rb), body_velocity(rb), body_spin(rb)};
+    return abut_point_motion(rb->state, rb->index);
 }
 
 /* In N; 0 if it cannot break. */

@@ -2,11 +2,6 @@
  * corners and edges, so each contact point moves with its body. */
 #include "rigid.h"
 
-typedef struct pose {
-    abut_vec3 x;
-    abut_quat q;
-} pose;
-
 /* A contact as it was found. */
 typedef struct found_point {
     abut_vec3 on[2];
@@ -14,7 +9,7 @@ typedef struct found_point {
 } found_point;
 
 /* Sets the contacts from those that were found, for bodies that were at `before` then. */
-static void move_points(const span *sp, const pose *before, const found_point *found)
+static void move_points(const span *sp, const abut_pose *before, const found_point *found)
 {
     const size_t mark = abut_scratch_mark();
     abut_quat *turns = ABUT_SCRATCH(abut_quat, sp->body_count);
@@ -35,9 +30,9 @@ static void move_points(const span *sp, const pose *before, const found_point *f
 
 void levers_follow(const span *sp, const span_method *by, uint32_t substeps)
 {
-    pose *before = ABUT_SCRATCH(pose, sp->body_count);
+    abut_pose *before = ABUT_SCRATCH(abut_pose, sp->body_count);
     for (size_t b = 0; b < sp->body_count; b++)
-        before[b] = (pose){body_position(&sp->bodies[b]), body_orientation(&sp->bodies[b])};
+        before[b] = (abut_pose){body_position(&sp->bodies[b]), body_orientation(&sp->bodies[b])};
     found_point *found = ABUT_SCRATCH(found_point, MAX_POINTS * sp->manifold_count), *next = found;
     for (const manifold *mf = sp->manifolds; mf < sp->manifolds + sp->manifold_count; mf++)
         for (const abut_contact *c = mf->contacts; c < mf->contacts + mf->count; c++)

@@ -102,7 +102,7 @@ double row_inverse_mass(const joint *jt, const body *bodies, const abut_joint_ro
     return sum;
 }
 
-/* The errors of the rows that joint_evaluate would give. Returns their number. */
+/* The errors of the rows that abut_joint_evaluate would give. Returns their number. */
 static uint32_t evaluate_errors(const joint *jt, const abut_motion *poses, double *errors)
 {
     const abut_joint_kind *kind = kind_of(jt);

@@ -75,21 +75,6 @@ void rest_start(solver *self)
     abut_scratch_release(mark);
 }
 
-/* Sorts a list, and drops what it repeats. */
-static void sort_indices(abut_indices *list)
-{
-    const size_t mark = abut_scratch_mark(), count = list->count;
-    abut_keyed *order = ABUT_SCRATCH(abut_keyed, count);
-    for (size_t k = 0; k < count; k++)
-        order[k] = (abut_keyed){list->at[k]};
-    abut_sort(order, count);
-    list->count = 0;
-    for (size_t k = 0; k < count; k++)
-        if (k == 0 || order[k].key != order[k - 1].key)
-            list->at[list->count++] = (uint32_t)order[k].key;
-    abut_scratch_release(mark);
-}
-
 void rest_tidy(solver *self)
 {
     rest_lists *lists = &self->rest;
@@ -103,7 +88,7 @@ void rest_tidy(solver *self)
         if (!body_rests(self, lists->awake.at[k]))
             lists->awake.at[kept++] = lists->awake.at[k];
     lists->awake.count = kept;
-    sort_indices(&lists->awake);
+    abut_indices_sort(&lists->awake);
     for (const uint32_t *b = lists->awake.at; b < lists->awake.at + lists->awake.count; b++) {
         if (!lists->listed[first_of_state(self, *b)])
             list_state(self, first_of_state(self, *b));
@@ -113,7 +98,7 @@ void rest_tidy(solver *self)
     for (size_t k = 0; k < lists->constrained.count; k++) /* a constraint may set off at any time */
         if (!lists->listed[first_of_state(self, lists->constrained.at[k])])
             list_state(self, first_of_state(self, lists->constrained.at[k]));
-    sort_indices(&lists->joints);
+    abut_indices_sort(&lists->joints);
     lists->untidy = false;
 }
 
