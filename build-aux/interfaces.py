@@ -15,8 +15,8 @@ HEADERS = Path(__file__).resolve().parent.parent / "core/include/abut"
 GROUPS = {
     "For hosts": "context scene draft body edit query stress checkpoint recorder",
     "For all plugins": "plugin component runtime base state model topology changes",
-    "For one kind of plugin": "shape intersector detection response groups force constraint joint mapping integrator dynamics "
-    "observer probe",
+    "For one kind of plugin": "shape intersector detection response law hardening groups force constraint joint mapping integrator dynamics "
+    "observer probe medium",
 }
 TOOLKIT = "Toolkit"
 

@@ -21,14 +21,17 @@ pkginclude_HEADERS = \
 	core/include/abut/exact.h \
 	core/include/abut/force.h \
 	core/include/abut/groups.h \
+	core/include/abut/hardening.h \
 	core/include/abut/implicit.h \
 	core/include/abut/integrator.h \
 	core/include/abut/intersector.h \
 	core/include/abut/joint.h \
+	core/include/abut/law.h \
 	core/include/abut/layout.h \
 	core/include/abut/linkage.h \
 	core/include/abut/manifold.h \
 	core/include/abut/mapping.h \
+	core/include/abut/medium.h \
 	core/include/abut/model.h \
 	core/include/abut/neighbours.h \
 	core/include/abut/observer.h \
@@ -41,6 +44,7 @@ pkginclude_HEADERS = \
 	core/include/abut/runtime.h \
 	core/include/abut/scene.h \
 	core/include/abut/shape.h \
+	core/include/abut/signal.h \
 	core/include/abut/solid.h \
 	core/include/abut/state.h \
 	core/include/abut/stress.h \
@@ -97,6 +101,7 @@ other_toolkit_sources = \
 	core/base/words.c \
 	core/collision/curvature.c \
 	core/collision/extent.c \
+	core/collision/laws.c \
 	core/dynamics/rows.c \
 	core/dynamics/system/rates.c \
 	core/geometry/bvh.c \
@@ -106,11 +111,15 @@ other_toolkit_sources = \
 	core/geometry/nodes.c \
 	core/geometry/predicates.c \
 	core/geometry/surface.c \
+	core/geometry/union.c \
 	core/host/drawables/measure.c \
 	core/host/drawables/surface.c \
+	core/host/parts.c \
+	core/host/plane_area.c \
 	core/scene/files/closed.c \
 	core/scene/files/cursor.c \
 	core/scene/files/mesh.c \
+	core/scene/files/signal.c \
 	core/scene/files/table.c \
 	core/scene/files/table_numbers.c \
 	core/scene/states.c \
@@ -179,6 +188,7 @@ libabut_la_SOURCES = \
 	core/dynamics/centre.c \
 	core/dynamics/cfl.c \
 	core/dynamics/groups.c \
+	core/dynamics/histories.c \
 	core/dynamics/mappings.c \
 	core/dynamics/mechanics.h \
 	core/dynamics/motion.c \

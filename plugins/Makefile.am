@@ -16,6 +16,7 @@ include plugins/granular/Makefile.am
 include plugins/groups/Makefile.am
 include plugins/io/Makefile.am
 include plugins/joints/Makefile.am
+include plugins/laws/Makefile.am
 include plugins/loops/Makefile.am
 include plugins/mechanics/Makefile.am
 include plugins/medium/Makefile.am

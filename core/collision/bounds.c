@@ -229,7 +229,7 @@ static void measure(abut_model *model)
 {
     abut_model_bounds(model, model->boxes);
     const abut_box whole = abut_box_around(model->boxes, model->count);
-    const bool has_size = model->arity > 1 || model->radius || model->state->rigid;
+    const bool has_size = !model->outwards && (model->arity > 1 || model->radius || model->state->rigid);
     model->typical_size = has_size ? 0 : model->count > 1 && !model->outwards ? longest_side(&whole) : 0;
     const bool partitioned = model->state->root->ranks.global_index != NULL;
     const double total = (double)(partitioned ? abut_state_global_count(model->state) : model->count);

@@ -15,7 +15,7 @@ static double distance_from(obstacle ground, abut_vec3 point)
     const abut_shape *shape = ground.model->shape;
     if (ground.model->outwards)
         return abut_dot(abut_sub(point, abut_model_point(ground.model, ground.element, 0)),
-                        ground.model->outwards[ground.element]);
+                        abut_plane_normal(ground.model, ground.element));
     const abut_convex placed = abut_convex_make(ground.model, ground.element, point);
     abut_vec3 normal;
     if (shape->support || shape->distance)

@@ -179,7 +179,9 @@ typedef struct pipeline {
     contact_list contacts, previous_contacts;
     contact_list restored; /* from a checkpoint: the reported contacts of its last step */
     contact_source made_by;
-    bool keeps_history; /* contacts carry their age and history from step to step */
+    bool keeps_history;                      /* contacts carry their age and history from step to step */
+    ABUT_ARRAY(abut_history) histories;      /* of the last step's `batched` laws; see dynamics/histories.c */
+    ABUT_ARRAY(abut_history) bond_histories; /* two for each of this step's constraints, if a law is `batched` */
     touch_list touches;
     abut_reals shares; /* for each contact */
     ABUT_ARRAY(abut_bond) bonds[ABUT_RESPONSE_KINDS];

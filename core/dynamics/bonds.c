@@ -1,6 +1,7 @@
 /* Collision response: turns contacts into constraints (abut_bond), collision groups and penalty forces. */
 #include "dynamics/mechanics.h"
 #include "dynamics/system/forces.h"
+#include "world/mapped.h"
 
 enum { TASK_BONDS = 256 };
 
@@ -49,7 +50,8 @@ static bool is_moved_by(const abut_anchor *anchor, const abut_system *group)
 /* Another group may be moving one side concurrently, so that side's position and velocity are captured now. */
 static void add_penalty(abut_system *host, abut_bond *bond)
 {
-    abut_penalty penalty = {bond, is_moved_by(&bond->a, host), is_moved_by(&bond->b, host), .distance = bond->distance};
+    abut_penalty penalty = {bond, is_moved_by(&bond->a, host), is_moved_by(&bond->b, host), .distance = bond->distance,
+                            .outside_velocity = abut_contact_slip(bond->contact)};
     for (uint32_t side = 0; side < 2; side++) {
         const abut_anchor *anchor = side ? &bond->b : &bond->a;
         const abut_vec3 outwards = abut_scale(side ? 1 : -1, bond->contact->normal);
@@ -57,6 +59,7 @@ static void add_penalty(abut_system *host, abut_bond *bond)
             continue;
         penalty.distance -= abut_dot(abut_anchor_position(anchor), outwards);
         penalty.outside_velocity = abut_madd(penalty.outside_velocity, side ? 1 : -1, abut_anchor_velocity(anchor));
+        penalty.outside_spin = abut_madd(penalty.outside_spin, side ? 1 : -1, anchor_spin(anchor));
     }
     ABUT_PUSH(host->penalties, penalty);
 }
@@ -77,6 +80,7 @@ typedef struct bond_job {
     abut_system **hosts; /* for each touch; these two only for bonds that act by force */
     load *loads;
     double h;
+    bool has_laws; /* some response has more than a `push` */
 } bond_job;
 
 static abut_state *if_plain(const abut_anchor *anchor)
@@ -86,14 +90,10 @@ static abut_state *if_plain(const abut_anchor *anchor)
 
 static load load_of(abut_bond *bond, double h)
 {
-    const abut_vec3 velocity = abut_response_of(bond->touch)->law
-                                   ? abut_sub(abut_anchor_velocity(&bond->b), abut_anchor_velocity(&bond->a))
-                                   : abut_zero();
-    const abut_contact_force result =
-        abut_bond_evaluate(bond, (abut_contact_motion){abut_bond_depth(bond), velocity, h});
-    const abut_vec3 force = bond->contact->force = result.force;
-    bond->transient = result.transient;
-    return (load){force, if_plain(&bond->a), if_plain(&bond->b), bond->a.index[0], bond->b.index[0]};
+    const abut_contact_force result = bond_force(bond, bond_motion(bond, h));
+    bond->contact->force = result.force;
+    bond->torque = result.torque;
+    return (load){result.force, if_plain(&bond->a), if_plain(&bond->b), bond->a.index[0], bond->b.index[0]};
 }
 
 /* As abut_model_anchor. But friction must rotate a rigid frame that carries a ball on a mapped point, so there the
@@ -101,7 +101,7 @@ static load load_of(abut_bond *bond, double h)
 static double anchor_side(const abut_touch *touch, const abut_model *model, uint32_t element, abut_vec3 point,
                           abut_vec3 outwards, abut_anchor *anchor)
 {
-    const bool has_friction = touch->friction > 0 || abut_response_of(touch)->law;
+    const bool has_friction = touch->friction > 0 || abut_response_rubs(abut_response_of(touch));
     const double radius = abut_model_anchor(model, element, point, outwards, anchor);
     const uint32_t carrier =
         radius > 0 && has_friction && !model->state->mapping.one_way ? abut_model_frame(model, element) : ABUT_NONE;
@@ -120,7 +120,7 @@ static void measure_bond(abut_bond *bond)
                  radius = abut_pair_radius(&(abut_pair){contact->a, contact->b, contact->i, contact->j});
     bond->mass = inverse_mass > 0 ? 1 / inverse_mass : 0;
     bond->radius = radius > 0 ? radius : abut_max(contact->a->typical_size, contact->b->typical_size) / 2;
-    bond->transient = abut_zero();
+    bond->transient = bond->torque = abut_zero();
 }
 
 static void make_bonds(void *data, size_t begin, size_t end)
@@ -137,8 +137,14 @@ static void make_bonds(void *data, size_t begin, size_t end)
             bond->touch->distance +
             anchor_side(bond->touch, contact->a, contact->i, contact->on_a, contact->normal, &bond->a) +
             anchor_side(bond->touch, contact->b, contact->j, contact->on_b, abut_neg(contact->normal), &bond->b);
-        if (abut_response_of(bond->touch)->law)
+        bond->history = NULL;
+        bond->linearised = false;
+        if (abut_response_rubs(abut_response_of(bond->touch)))
             measure_bond(bond);
+        if (abut_response_of(bond->touch)->batched) {
+            bond->range = pipeline_public(stages)->range;
+            histories_load(stages, bond, stages->bond_histories.at + 2 * k);
+        }
         if (job->hosts && !job->hosts[job->chosen[k].a])
             job->loads[k] = load_of(bond, job->h);
     }
@@ -154,6 +160,15 @@ static void add_load(abut_state *plain, uint32_t index, const abut_anchor *ancho
     }
 }
 
+static void add_torque(const abut_anchor *anchor, abut_vec3 torque)
+{
+    abut_state *root = anchor->state->root;
+    if (anchor->state->mapping.one_way || root->still)
+        return;
+    anchor_turn(anchor, torque, root->load);
+    root->loaded = true;
+}
+
 static void place_forces(const bond_job *job, size_t count)
 {
     for (size_t k = 0; k < count; k++) {
@@ -165,6 +180,10 @@ static void place_forces(const bond_job *job, size_t count)
         } else {
             add_load(outside->a, outside->i, &bond->a, abut_neg(outside->force));
             add_load(outside->b, outside->j, &bond->b, outside->force);
+        }
+        if (!host && job->has_laws && abut_square(bond->torque) > 0) {
+            add_torque(&bond->a, abut_neg(bond->torque));
+            add_torque(&bond->b, bond->torque);
         }
     }
 }
@@ -188,8 +207,13 @@ static void build_kind(pipeline *stages, abut_response_kind kind)
     if (kind == ABUT_BY_FORCE && count > 0) {
         job.hosts = ABUT_SCRATCH(abut_system *, stages->touches.count);
         job.loads = ABUT_SCRATCH(load, count);
-        for (size_t t = 0; t < stages->touches.count; t++)
+        job.has_laws = pipeline_public(stages)->laws.count > 0;
+        bool batched = false;
+        for (size_t t = 0; t < stages->touches.count; t++) {
             job.hosts[t] = respond_host(stages, &stages->touches.at[t]);
+            batched |= abut_response_of(&stages->touches.at[t])->batched != NULL;
+        }
+        ABUT_RESIZE(stages->bond_histories, batched ? 2 * count : 0);
     }
     abut_parallel_for(count, TASK_BONDS, make_bonds, &job);
     if (job.hosts)
@@ -209,15 +233,6 @@ static void respond(abut_scene *scene)
         if (kind != ABUT_BY_MULTIPLIER || !scene->mechanics->solves_contacts)
             build_kind(stages, (abut_response_kind)kind);
     abut_scratch_release(mark);
-}
-
-void respond_store_history(pipeline *stages)
-{
-    for (size_t k = 0; k < stages->bonds[ABUT_BY_FORCE].count && stages->keeps_history; k++) {
-        const abut_bond *bond = &stages->bonds[ABUT_BY_FORCE].at[k];
-        bond->contact->history =
-            abut_response_of(bond->touch)->law ? abut_sub(bond->contact->force, bond->transient) : bond->contact->force;
-    }
 }
 
 void mechanics_detect(abut_scene *scene, double h)

@@ -100,8 +100,12 @@ void springs_place(abut_scene *scene, bool loads);
 /* bonds.c */
 /* The group whose integrator takes the contact forces of two models into its equations, as in SOFA; or NULL. */
 abut_system *respond_host(const pipeline *stages, const abut_touch *touch);
-/* After a step: stores the force of each force-based contact in its history. */
-void respond_store_history(pipeline *stages);
+
+/* histories.c */
+/* Gives a constraint of a `batched` law its contact's history, in the two entries of `pair`. [any worker] */
+void histories_load(const pipeline *stages, abut_bond *bond, abut_history pair[2]);
+/* After a step: gives each contact that a law acts on its history for the next. */
+void histories_store(pipeline *stages);
 
 /* Detects the contacts for the next h seconds. */
 void mechanics_detect(abut_scene *scene, double h);

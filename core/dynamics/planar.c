@@ -20,10 +20,10 @@ void planar_compile(mechanics *all, const abut_states *states, const model_list 
     for (size_t i = 0; i < models->count; i++) {
         const abut_model *model = models->at[i];
         model->state->root->solver.confined |= model->state->root->planar && !model->shape->planar;
-        for (size_t k = 0; k < model->count && model->outwards && !spatial; k++)
-            if (model->outwards[k].z != 0)
+        for (uint32_t k = 0; k < model->count && model->outwards && !spatial; k++)
+            if (abut_plane_normal(model, k).z != 0)
                 abut_warn(model->component, "normals",
-                          "the scene is planar, so plane %zu acts only along the line where it cuts z = 0, if it does; "
+                          "the scene is planar, so plane %u acts only along the line where it cuts z = 0, if it does; "
                           "give its normal as x y 0",
                           k);
     }

@@ -62,7 +62,7 @@ static void advance(abut_scene *scene, bool first)
     mechanics_begin_step(scene);
     apply_loads(scene);
     loop->step(scene->loop->self, scene, scene->dt);
-    respond_store_history(scene->pipeline);
+    histories_store(scene->pipeline);
     redetection_conclude(scene->pipeline);
     scene->stats.steps += first;
     scene->stats.substeps++;

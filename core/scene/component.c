@@ -160,7 +160,7 @@ static abut_component *spawn(const abut_component *owner, const char *attribute,
     abut_component *component = &record->component;
     record->is_new = owner->scene->editing;
     ABUT_PUSH(owner->scene->spawned, component);
-    if (abut_implements(component, ABUT_RESPONSE_ID) && ((const abut_response *)info->type->functions)->law)
+    if (abut_implements(component, ABUT_RESPONSE_ID) && abut_response_rubs(info->type->functions))
         abut_scene_keep_contact_history(owner->scene);
     if (!abut_ready(component))
         return NULL;

@@ -22,6 +22,9 @@ const abut_attribute abut_model_attributes[] = {
      .flags = ABUT_NOT_NEGATIVE},
     {"contactRestitution", ABUT_FIELD(abut_model, restitution), "0", NULL,
      "Its own restitution. RigidContact takes the greater of two", .flags = ABUT_NOT_NEGATIVE},
+    {"surfaceVelocity", ABUT_FIELD(abut_model, surface_velocity), "0 0 0", "m/s",
+     "In its frame's axes. Friction acts as if its surface moved so, as a belt's does; the part along a normal is "
+     "ignored"},
     {"contactResponse", ABUT_FIELD(abut_model, response), NULL, NULL,
      "Its own response, as NAME or NAME?a=1&b=2, in place of the contact manager's", .flags = ABUT_NAMES,
      .choices = ABUT_RESPONSE_ID},

@@ -1,6 +1,8 @@
 /* Chooses the stages of the pipeline, numbers the models and fills the IntersectionMap. */
 #include "scene/scene.h"
 
+#include <abut/law.h>
+
 enum { CACHE_ALIGNMENT = 16 };
 
 static abut_component *choose(const abut_scene *scene, const char *interface_id, bool has_default)
@@ -81,7 +83,7 @@ static void add_model(const pipeline *stages, abut_model *model)
         model->self_collision = spans_bodies(model);
     const abut_state *root = model->state->root;
     /* Whatever the scene says, the bounds of a body that forces move must follow it. */
-    model->moving |= root->solver.home && root->mass && root->solver.constraints.count == 0 && !model->outwards &&
+    model->moving |= root->solver.home && root->mass && root->solver.constraints.count == 0 &&
                      !abut_is_newton_euler(root->solver.home->integrator);
     model->home = mechanics_home(model->component->node);
     const abut_components *siblings = &model->component->node->components;
@@ -133,9 +135,36 @@ static void fill_map(abut_scene *scene, size_t shapes)
     stages->cache_size = size;
 }
 
+/* Lists the contact laws, and widens the alarm distance to the range of any that acts across a gap. */
+static void list_laws(const abut_scene *scene)
+{
+    pipeline *stages = scene->pipeline;
+    abut_pipeline *shared = pipeline_public(stages);
+    for (size_t k = 0; k < scene->spawned.count; k++) {
+        abut_component *law = scene->spawned.at[k];
+        if (!abut_implements(law, ABUT_RESPONSE_ID) || !abut_response_rubs(law->type->functions))
+            continue;
+        const abut_law_needs needs = abut_response_needs(law);
+        if (needs.vectors <= ABUT_HISTORY_VECTORS && needs.scalars <= ABUT_HISTORY_SCALARS && needs.range >= 0 &&
+            needs.range < ABUT_MAX_LENGTH)
+            ABUT_PUSH(shared->laws, law);
+        else
+            abut_error(law, NULL,
+                       "it asks for %u vectors and %u scalars of history, and a range of %g; a law may have %d and %d, "
+                       "and a range that is finite and not negative",
+                       needs.vectors, needs.scalars, needs.range, ABUT_HISTORY_VECTORS, ABUT_HISTORY_SCALARS);
+    }
+    abut_method *method = stages->method->self;
+    shared->range = abut_reduce_value(scene, ABUT_MAX, abut_pipeline_needs(shared).range);
+    if (shared->range > 0)
+        method->alarm = abut_max(method->alarm, method->contact + shared->range);
+}
+
 void pipeline_equip(abut_scene *scene)
 {
     pipeline *stages = scene->pipeline;
+    if (stages->component)
+        list_laws(scene);
     fill_map(scene, stages->shapes.count);
     bounds_compile(stages);
     stages->buffers = ABUT_NEW(worker_buffers, abut_workers());

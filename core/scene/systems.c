@@ -121,7 +121,7 @@ static void add_kinematic(const subgraph *scope, bool *live)
         const abut_state *state = model->state;
         const bool whole = state->mapping.max_terms == 1 && (state->root->rigid || !model->shape->mesh) &&
                            (state->root->rigid || model->arity == 1);
-        if (!model->outwards && state->count > 0)
+        if ((!model->outwards || state->rigid) && state->count > 0)
             marks[state->root->solver.scene_slot] |= model->moving && whole ? ACTS : STAYS;
     }
     for (size_t i = 0; i < scope->states->count; i++) {

@@ -147,7 +147,7 @@ static void query_convex(toi_query *task, double within, bool whole)
 static void query_corners(toi_query *task, uint32_t plane_side)
 {
     const pair_side *plane = &task->sides[plane_side], *sheet = &task->sides[1 - plane_side];
-    const abut_vec3 normal = plane->col->model->outwards[plane->element];
+    const abut_vec3 normal = abut_plane_normal(plane->col->model, plane->element);
     for (uint32_t k = 0; k < sheet->col->top->arity; k++) {
         const abut_vec3 corner = sheet->col->posed.x[sheet->points[k]];
         const abut_vec3 foot =
@@ -182,7 +182,7 @@ static double overhang(const pair_side *at, abut_vec3 point, abut_vec3 direction
 {
     const abut_model *model = at->col->shadow;
     if (is_convex(model))
-        return model->outwards && abut_dot(model->outwards[at->element], direction) < 1 - 1e-12 ? HUGE_VAL : 0;
+        return model->outwards && abut_dot(abut_plane_normal(model, at->element), direction) < 1 - 1e-12 ? HUGE_VAL : 0;
     double scale = 1, max = -INFINITY;
     const abut_points *points =
         model->shape->nodes ? &model->shape->nodes(model, at->element, &scale)->bvh.of.points : &at->col->outline;

@@ -1,9 +1,18 @@
 plugin_LTLIBRARIES += modules/granular.la
 modules_granular_la_SOURCES = \
-	plugins/granular/ball_list.c \
-	plugins/granular/balls.c \
-	plugins/granular/balls.h \
+	plugins/granular/balls/balls.h \
+	plugins/granular/balls/forces.c \
+	plugins/granular/balls/geometry.h \
+	plugins/granular/balls/list.c \
+	plugins/granular/balls/offers.c \
+	plugins/granular/balls/offers.h \
+	plugins/granular/balls/records.c \
+	plugins/granular/balls/report.c \
 	plugins/granular/bodies.c \
+	plugins/granular/cement/cement.h \
+	plugins/granular/cement/component.c \
+	plugins/granular/cement/forces.c \
+	plugins/granular/cement/making.c \
 	plugins/granular/checkpoint/bodies.c \
 	plugins/granular/checkpoint/contacts.c \
 	plugins/granular/contact_points.c \
@@ -17,7 +26,7 @@ modules_granular_la_SOURCES = \
 	plugins/granular/decomp/sums.c \
 	plugins/granular/domain.c \
 	plugins/granular/grains.h \
-	plugins/granular/hardening.h \
+	plugins/granular/held.c \
 	plugins/granular/images.c \
 	plugins/granular/implicit.c \
 	plugins/granular/joint_steps.c \
@@ -33,12 +42,14 @@ modules_granular_la_SOURCES = \
 	plugins/granular/other_laws.c \
 	plugins/granular/overlap.c \
 	plugins/granular/release.c \
-	plugins/granular/restitution.c \
+	plugins/granular/saved.c \
 	plugins/granular/seams.c \
+	plugins/granular/servo.c \
 	plugins/granular/shape_list.c \
 	plugins/granular/shapes.c \
 	plugins/granular/shapes.h \
 	plugins/granular/sizes.c \
+	plugins/granular/skin.c \
 	plugins/granular/solver.c \
 	plugins/granular/speeds.c \
 	plugins/granular/stability.c \

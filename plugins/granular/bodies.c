@@ -36,12 +36,13 @@ static bool has_ball_kernel(const abut_model *model)
 static void add_model(const grains *dem, body_owner *owner, const abut_model *model)
 {
     const bool ball = dem->manager && has_ball_kernel(model) && model->state == owner->state && model->skin == 0 &&
-                      dem->method->contact == 0 && !dem->solver->implicit;
+                      dem->method->contact == 0 && !dem->solver->implicit && !abut_model_conveys(model) &&
+                      !owner->driver;
     if (ball && !owner->balls)
         owner->balls = model;
     else
         owner->eager = true;
-    owner->loose &= !model->shape->mesh;
+    owner->loose &= !model->shape->mesh && !model->outwards;
 }
 
 /* Leaves in the solver's system only the roots that are not plain, whose forces it must compute. */
@@ -82,6 +83,7 @@ static void find_owners(grains *dem)
         dem->count += (uint32_t)state->count;
     }
     joints_start(dem, &numbers);
+    servos_start(dem);
     dem->mapped = system->mapped;
     for (size_t s = 0; s < system->mapped.count; s++)
         if (abut_state_contributes(system->mapped.at[s]))
@@ -115,6 +117,7 @@ bool bodies_start(grains *dem)
     dem->bodies = ABUT_NEW(body, dem->count + 1);
     dem->origins = ABUT_NEW(origin, dem->count);
     dem->places = ABUT_NEW(uint32_t, dem->count);
+    dem->slots = ABUT_NEW(uint32_t, dem->count + 1);
     for (uint32_t k = 0; k < dem->owners.count; k++) {
         const body_owner *owner = &dem->owners.at[k];
         const abut_state *state = owner->state;
@@ -124,8 +127,7 @@ bool bodies_start(grains *dem)
             dem->bodies[place] =
                 (body){.radius = owner->balls ? owner->balls->radius[i] : 0,
                        .inverse_mass = state->mass ? inverse_or_zero(state->mass[i]) : 0,
-                       .inverse_inertia = owner->plain && state->rigid ? 1 / abut_state_inertia(state, i).z.z : 0,
-                       .q = abut_quat_identity()};
+                       .inverse_inertia = owner->plain && state->rigid ? 1 / abut_state_inertia(state, i).z.z : 0};
         }
     }
     return true;
@@ -153,10 +155,8 @@ static double read_body(const grains *dem, const body_owner *owner, uint32_t ind
     const double moved = abut_square(abut_sub(state->x[index], to->x));
     to->x = state->x[index];
     read_rate(&to->v, by->linear, state->v[index]);
-    if (state->rigid) {
-        to->q = state->q[index];
+    if (state->rigid)
         read_rate(&to->spin, by->angular, state->v[state->count + index]);
-    }
     if (state->solver.projection_of && state->mass)
         to->inverse_mass = abut_state_is_locked(state, index) ? 0 : inverse_or_zero(state->mass[index]);
     return moved > 0 && dem->begun && owner->balls ? sqrt(moved) : 0;
@@ -219,10 +219,8 @@ void bodies_publish(const grains *dem, uint32_t place, const wrench *gain)
     }
     state->x[index] = from->x;
     state->v[index] = with_lead(from->v, by->linear);
-    if (state->rigid) {
-        state->q[index] = from->q;
+    if (state->rigid)
         state->v[state->count + index] = with_lead(from->spin, by->angular);
-    }
 }
 
 wrench bodies_accel(const grains *dem, uint32_t place, const wrench *by)

@@ -15,9 +15,9 @@ static bool can_move(const abut_model *model)
     return model->moving || root->solver.home || root->scripted || root->solver.constraints.count > 0;
 }
 
-static double reduced_radius(const grains *dem, const candidate *cand, uint32_t i, uint32_t j)
+double point_radius(const grains *dem, const abut_pair *pair)
 {
-    const double radius = abut_pair_radius(&(abut_pair){cand->a, cand->b, i, j});
+    const double radius = abut_pair_radius(pair);
     return radius > 0 ? radius : dem->grain_size / 2;
 }
 
@@ -64,7 +64,7 @@ const point_history *point_match(const contact_point *cp, const point_history *e
 }
 
 /* The velocities belong to the middle of the last step, so the spin of a round body must act at its arm of that time,
- * as it does in balls.c. */
+ * as it does in balls/geometry.h. */
 static void use_midstep_arms(const grains *dem, const candidate *cand, contact_point *cp, abut_vec3 last_normal)
 {
     const abut_vec3 rims = abut_madd(abut_scale(abut_model_radius(cand->a, cp->i), dem->bodies[cp->bodies[0]].spin),
@@ -86,7 +86,7 @@ static void find_sizes(const grains *dem, const candidate *cand, contact_point *
     const double sizes[] = {size_of(dem, cand->a, cp->i), size_of(dem, cand->b, cp->j)};
     bool has_wall = false;
     double thickness = 0;
-    cp->size = NO_SIZE;
+    cp->size = ABUT_NO_SIZE;
     for (uint32_t side = 0; side < 2; side++) {
         const bool yields = inv_masses[side] > 0 && sizes[side] > 0;
         cp->size = yields ? abut_min(cp->size, sizes[side]) : cp->size;
@@ -94,31 +94,33 @@ static void find_sizes(const grains *dem, const candidate *cand, contact_point *
         thickness += yields || !models[side]->shape->mesh ? sizes[side] : 0;
     }
     const double skins = cp->depth + cp->gap;
-    if (has_wall && cp->size < NO_SIZE && !cand->a->outwards && !cand->b->outwards)
+    if (has_wall && cp->size < ABUT_NO_SIZE && !cand->a->outwards && !cand->b->outwards)
         cp->tunnel_depth = thickness + skins;
-    if (cp->size == NO_SIZE && inv_masses[0] + inv_masses[1] > 0) /* a deformable mesh */
+    if (cp->size == ABUT_NO_SIZE && inv_masses[0] + inv_masses[1] > 0) /* a deformable mesh */
         cp->size = abut_max(dem->grain_size / 2, skins);
 }
 
-void point_complete(const grains *dem, uint32_t image, contact_point *cp, abut_vec3 middle, double total,
-                    const point_history *last)
+void point_complete(const grains *dem, uint32_t image, contact_point *cp, abut_vec3 middle, double total, past before)
 {
     const candidate *cand = &dem->shapes->now.cands.at[cp->cand];
     const law *by = &dem->shapes->now.laws.at[cand->law];
     const bool on_plane = cand->a->outwards || cand->b->outwards;
-    cp->drift[0] = cp->drift[1] = abut_zero();
+    cp->drift[0] = abut_surface_slip(cand->a, cp->i, cand->b, cp->j, cp->normal);
+    cp->drift[1] = abut_zero();
     const double inv_masses[] = {attach_side(dem, cp, cand->a, 0, abut_zero(), middle),
                                  attach_side(dem, cp, cand->b, 1, double4_vec(dem->shifts[image]), middle)};
     const double inverse_mass = inv_masses[0] + inv_masses[1];
-    cp->size = cp->tunnel_depth = NO_SIZE;
-    if (!on_plane || by->hardens > 0)
+    cp->size = cp->tunnel_depth = ABUT_NO_SIZE;
+    if (!on_plane || by->hardens)
         find_sizes(dem, cand, cp, inv_masses);
     cp->mass = inverse_mass > 0 ? 1 / (inverse_mass * total) : 0;
     cp->share = total > WHOLE_SPRINGS ? WHOLE_SPRINGS / total : 1;
-    cp->radius = by->curved + by->rolling > 0 || by->other ? reduced_radius(dem, cand, cp->i, cp->j) : 0;
-    cp->before = last ? last->after : (contact_history){.closing = 0};
-    if (!on_plane && last && !dem->solver->implicit && (cand->a->radius || cand->b->radius))
-        use_midstep_arms(dem, cand, cp, last->normal);
+    const bool rounded = cand->a->radius || cand->b->radius;
+    cp->radius = rounded ? point_radius(dem, &(abut_pair){cand->a, cand->b, cp->i, cp->j})
+                         : dem->shapes->now.radii.at[cand->law];
+    cp->before = before;
+    if (!on_plane && before.numbers && !dem->solver->implicit && rounded)
+        use_midstep_arms(dem, cand, cp, before.normal);
 }
 
 /* Points with similar normals are one manifold. They share the effective mass at their centroid, so that a face
@@ -132,8 +134,8 @@ static void complete(const grains *dem, const pair_batch *batch, const candidate
         for (const contact_point *other = points; other < points + count; other++)
             if (other != cp && other->depth > 0 && abut_dot(other->normal, cp->normal) > SAME_FACE)
                 middle = abut_lerp(middle, other->point, 1 / ++total);
-        point_complete(dem, batch->image, cp, middle, total,
-                       point_match(cp, batch->history.at + cand->first_point, cand->points, count == 1));
+        const point_history *last = point_match(cp, batch->history.at + cand->first_point, cand->points, count == 1);
+        point_complete(dem, batch->image, cp, middle, total, past_of(dem, batch, &batch->old_numbers, last));
     }
 }
 
@@ -169,6 +171,13 @@ void point_start(const grains *dem, const candidate *cand, const abut_found *fro
     cp->depth = dem->method->contact + cand->a->skin + cand->b->skin - cp->gap;
 }
 
+bool point_is_wanted(const grains *dem, const contact_point *cp)
+{
+    const pair_table *list = &dem->shapes->now;
+    return cp->depth > 0 || dem->solver->implicit ||
+           (dem->range > 0 && cp->depth > -list->laws.at[list->cands.at[cp->cand].law].range);
+}
+
 /* Starts a candidate's points from its hits, and returns their number. */
 static uint32_t take_points(const grains *dem, const candidate *cand, const abut_found *found, const uint32_t *members,
                             uint32_t count, contact_point *points)
@@ -176,7 +185,7 @@ static uint32_t take_points(const grains *dem, const candidate *cand, const abut
     contact_point *cp = points;
     for (uint32_t k = 0; k < count; k++) {
         point_start(dem, cand, &found[members[k]], cp);
-        cp += (cp->depth > 0 || dem->solver->implicit) && !is_duplicate(found, members, count, k);
+        cp += point_is_wanted(dem, cp) && !is_duplicate(found, members, count, k);
     }
     return (uint32_t)(cp - points);
 }
@@ -226,6 +235,9 @@ static contact_point *take_hits(const grains *dem, pair_batch *batch, const abut
     uint32_t *first = ABUT_SCRATCH(uint32_t, batch->cands + 1);
     const abut_buckets sorted = sort_by_candidate(batch, found, count);
     const bool waits = batch->waits;
+    const abut_reals latest = batch->numbers;
+    batch->numbers = batch->old_numbers;
+    batch->old_numbers = latest;
     size_t capacity = count;
     for (uint32_t c = 0; waits && c < batch->cands; c++)
         capacity += cands[c].group ? take_from_group(list, &cands[c], NULL) : 0;
@@ -247,9 +259,10 @@ static contact_point *take_hits(const grains *dem, pair_batch *batch, const abut
         cands[c].points = first[c + 1] - first[c];
     }
     ABUT_RESIZE(batch->history, first[batch->cands]);
+    ABUT_RESIZE(batch->numbers, batch->history.count * dem->history.width);
     for (size_t k = 0; k < batch->history.count; k++) {
         const contact_point *from = &points[k];
-        batch->history.at[k] = (point_history){from->i, from->j, from->feature, from->normal, from->before};
+        batch->history.at[k] = (point_history){from->i, from->j, from->feature, from->normal, from->point};
     }
     return points;
 }
@@ -261,13 +274,19 @@ static bool loads_a_state(const grains *dem, const contact_point *cp)
            (cp->bodies[1] == dem->count && takes_loads(cand->b));
 }
 
+static bool is_on_servo(const grains *dem, const contact_point *cp)
+{
+    return dem->servos.count > 0 && ((cp->bodies[0] < dem->count && owner_at(dem, cp->bodies[0])->driver) ||
+                                     (cp->bodies[1] < dem->count && owner_at(dem, cp->bodies[1])->driver));
+}
+
 static void keep_points(const step *now, pair_batch *batch, const contact_point *points)
 {
     const grains *dem = now->dem;
     const bool keeps_all = now->reports || dem->solver->implicit;
     batch->points.count = 0;
     for (const contact_point *cp = points; cp < points + batch->history.count; cp++)
-        if (keeps_all || loads_a_state(dem, cp))
+        if (keeps_all || loads_a_state(dem, cp) || is_on_servo(dem, cp))
             ABUT_PUSH(batch->points, *cp);
 }
 
@@ -349,7 +368,7 @@ void shapes_collide(const step *now, double reach, bool forces)
     collide_task task = {now, forces};
     abut_parallel_for(list->exposed.count, TASK_EXPOSED, show_exposed, &task);
     const double alarm = dem->method->alarm;
-    dem->method->alarm = abut_min(alarm, dem->method->contact) + reach;
+    dem->method->alarm = abut_min(alarm, dem->method->contact) + reach + dem->range;
     const size_t task_batches = abut_grain(list->now.direct_batches, list->now.pairs.count, TASK_PAIRS);
     abut_parallel_for(list->now.direct_batches, task_batches, collide_batches, &task);
     if (list->now.groups.count > 0) {

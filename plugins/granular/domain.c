@@ -109,6 +109,15 @@ void domain_confine(grains *dem)
     count_losses(dem, lost, last);
 }
 
+abut_vec3 domain_shortest(const domain *self, abut_vec3 span)
+{
+    double4 shortest = double4_of(span);
+    for (uint32_t axis = 0; axis < 3; axis++)
+        if (self->periodic[axis] > 0)
+            shortest[axis] = remainder(shortest[axis], self->high[axis] - self->low[axis]);
+    return double4_vec(shortest);
+}
+
 bool domain_needs_virial(const domain *self)
 {
     return self && self->pressure > 0;
@@ -129,7 +138,7 @@ double domain_barostat(grains *dem, double virial, double h)
         self->corners.at[width + axis] = self->high[axis];
     }
     domain_set_shifts(dem);
-    dem->travel += fabs(strain) * (self->widest + dem->skin);
+    dem->travel += fabs(strain) * (self->widest + dem->skin + dem->range);
     return check_width(self) ? strain : 0;
 }
 

@@ -39,15 +39,15 @@ static uint32_t drives_of(const abut_linkage *linkage, const abut_linkage_joint 
     uint32_t count = 0;
     for (uint32_t r = 0; r < row_count; r++) {
         const abut_row *row = &rows[r].row;
-        const bool servo = row->stiffness > 0 && row->stiffness < HUGE_VAL, turns = abut_square(rows[r].linear[1]) == 0;
-        if (servo ? row->error == 0 : row->speed == 0)
+        const bool holds = row->stiffness > 0 && row->stiffness < HUGE_VAL, turns = abut_square(rows[r].linear[1]) == 0;
+        if (holds ? row->error == 0 : row->speed == 0)
             continue;
         const double force =
-            abut_min(abut_max(-row->low, row->high), servo ? row->stiffness * fabs(row->error) : HUGE_VAL);
+            abut_min(abut_max(-row->low, row->high), holds ? row->stiffness * fabs(row->error) : HUGE_VAL);
         const double inverse_mass = inverse_mass_of(linkage, joint, &rows[r]);
         if (inverse_mass > 0)
-            drives[count++] = (drive){force * inverse_mass, servo ? HUGE_VAL : fabs(row->speed),
-                                      servo ? fabs(row->error) : HUGE_VAL, turns ? 2 * joint->lever : 1, turns};
+            drives[count++] = (drive){force * inverse_mass, holds ? HUGE_VAL : fabs(row->speed),
+                                      holds ? fabs(row->error) : HUGE_VAL, turns ? 2 * joint->lever : 1, turns};
     }
     return count;
 }

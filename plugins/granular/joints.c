@@ -83,11 +83,11 @@ static void drift(const step *now)
 {
     const abut_linkage *linkage = now->dem->joints->linkage;
     for (abut_linkage_body *link = linkage->bodies.at; link < linkage->bodies.at + linkage->bodies.count; link++) {
-        body at = {.spin = abut_scale(1 / now->h, link->move[1]), .q = link->start.q};
+        abut_motion *end = &link->end;
+        *end = (abut_motion){abut_add(link->start.x, link->move[0]), link->start.q,
+                             abut_scale(1 / now->h, link->move[0]), abut_scale(1 / now->h, link->move[1])};
         if (link->root->rigid)
-            motion_rotate(link->root, link->index, &at, now->h);
-        link->end =
-            (abut_motion){abut_add(link->start.x, link->move[0]), at.q, abut_scale(1 / now->h, link->move[0]), at.spin};
+            motion_rotate(link->root, link->index, &end->q, &end->spin, now->h);
     }
 }
 
@@ -122,7 +122,7 @@ static void move_freely(const step *now, const wrench *more)
         abut_linkage_body *link = &linkage->bodies.at[b];
         const uint32_t place = place_of(dem, b);
         const wrench none = {0}, free = place == ABUT_NONE ? none : motion_free(dem, place),
-                     *first = place == ABUT_NONE ? &none : &now->wrenches[place],
+                     *first = place == ABUT_NONE ? &none : wrench_at(now, place),
                      *second = place == ABUT_NONE || !more ? &none : &more[place];
         const abut_vec3 velocities[] = {link->start.v, link->start.spin},
                         rates[] = {double4_vec(free.linear), double4_vec(free.angular)},
@@ -229,8 +229,8 @@ void joints_add_forces(const step *now)
     for (size_t b = 0; b < linkage->bodies.count; b++) {
         if (place_of(dem, b) == ABUT_NONE)
             continue;
-        now->wrenches[place_of(dem, b)].linear += double4_of(linkage->bodies.at[b].force[0]);
-        now->wrenches[place_of(dem, b)].angular += double4_of(linkage->bodies.at[b].force[1]);
+        const abut_vec3 *force = linkage->bodies.at[b].force;
+        wrench_add(wrench_at(now, place_of(dem, b)), (wrench){double4_of(force[0]), double4_of(force[1])});
     }
     if (dem->stepping.taken == 0)
         abut_linkage_clear(linkage);

@@ -1,8 +1,6 @@
 /* GranularLoop: its start, and one step. */
 #include "joints.h"
 
-/* The default skin, as a fraction of the finest grain's size. */
-#define USUAL_SKIN 0.125
 /* An implicit step looks this many times as far ahead as the fastest centre went in the last. */
 #define LOOK_AHEAD 4.0
 
@@ -32,8 +30,10 @@ static void start(void *data, abut_scene *scene)
     dem->method = method ? method->self : ABUT_NEW(abut_method, 1);
     dem->manager = method ? abut_scene_stage(scene, ABUT_CONTACT_MANAGER_ID) : NULL;
     dem->grain_size = finest_size(dem);
-    dem->skin = dem->given_skin > 0 ? dem->given_skin : USUAL_SKIN * dem->grain_size;
-    if (!bodies_start(dem) || (abut_ranks(scene) > 1 && !decomp_start(dem)) || !domain_start(dem))
+    skin_start(dem);
+    laws_start(dem);
+    if (!bodies_start(dem) || !domain_start(dem) || !servos_check(dem) || !cement_start(dem) ||
+        (abut_ranks(scene) > 1 && !decomp_start(dem)))
         return;
     neighbours_start(dem);
     speeds_start(dem);
@@ -41,12 +41,12 @@ static void start(void *data, abut_scene *scene)
 }
 
 /* After edits the loop restarts from the states, and `keep` carries the contact history over. A scene with a domain
- * must be loaded again instead, since the domain's limits depend on all the grains. */
+ * or with cement must be loaded again instead, since those depend on where all the grains began. */
 static bool changed(abut_component *component, const abut_changes *changes)
 {
     grains *dem = component->self;
     if (changes->phase == ABUT_PROPOSED)
-        return dem->bodies && dem->manager && !dem->domain;
+        return dem->bodies && dem->manager && !dem->domain && dem->cements.count == 0;
     grains_release(dem);
     start(dem, component->scene);
     return true;
@@ -57,21 +57,20 @@ static contact_sums explicit_forces(step *now)
     const grains *dem = now->dem;
     abut_stats *stats = abut_scene_mutable_stats(dem->scene);
     const double began = abut_clock();
-    const double elapsed = dem->stepping.last_step;
-    now->when = dem->begun ? (timing){elapsed, 1 / elapsed, 0.5} : AT_ONCE;
-    now->when.coming = now->h;
-    const contact_sums balls = balls_forces(now);
+    now->when = dem->begun ? (timing){dem->stepping.last_step, 0.5, now->h} : (timing){.coming = now->h};
     shapes_collide(now, 0, true);
+    cement_evaluate(now);
+    const contact_sums balls = balls_forces(now); /* last, since it moves some */
     const double touched = abut_clock();
     if (dem->decomp)
         sums_begin(dem);
     contact_sums sums = sums_join(balls, shapes_apply(dem, now->wrenches, true));
+    sums = sums_join(sums, cement_apply(now));
     if (dem->decomp)
         sums_gather(now, &sums);
     stats->narrow_seconds += touched - began;
     stats->response_seconds += abut_clock() - touched;
     abut_scene_integrate(dem->scene, now->h);
-    motion_add_loads(now);
     if (dem->joints)
         joints_linearise(now);
     return sums;
@@ -82,13 +81,13 @@ static contact_sums implicit_forces(step *now, double reach)
 {
     const grains *dem = now->dem;
     const double began = abut_clock();
-    now->when = (timing){now->h, 1 / now->h, 0};
+    now->when = (timing){now->h, .implicit = true};
     shapes_collide(now, reach, false);
     abut_scene_mutable_stats(dem->scene)->narrow_seconds += abut_clock() - began;
-    memset(now->wrenches, 0, dem->count * sizeof(wrench));
+    memset(now->wrenches, 0, dem->slot_count * sizeof(wrench));
     solver_step(dem->solver, dem->solver->system, now->h);
-    motion_add_loads(now);
-    const contact_sums sums = implicit_solve(now);
+    cement_evaluate(now);
+    const contact_sums bonds = cement_apply(now), sums = sums_join(bonds, implicit_solve(now));
     abut_scene_integrate(dem->scene, now->h);
     return sums;
 }
@@ -107,7 +106,7 @@ static double reach_of(const grains *dem, double h)
 static void report_contacts(const step *now, abut_contact *contacts)
 {
     const grains *dem = now->dem;
-    const abut_contact *end = shapes_report(dem, balls_report(dem, contacts));
+    const abut_contact *end = cement_report(dem, shapes_report(dem, balls_report(dem, contacts)));
     if (dem->solver->implicit || dem->stepping.taken == 0)
         return;
     const double scale = (dem->stepping.last_step + now->h) / (2 * now->h);
@@ -129,8 +128,10 @@ static void take_step(void *data, abut_scene *scene, double h)
     stats->broad_seconds += abut_clock() - began;
 
     step now = {dem, h, .reports = abut_scene_wanted(scene) & ABUT_WANT_CONTACTS,
-                .wrenches = ABUT_SCRATCH(wrench, dem->count + 1)};
-    now.wrenches[dem->count] = (wrench){0};
+                .wrenches = ABUT_SCRATCH(wrench, dem->slot_count)};
+    *wrench_at(&now, dem->count) = (wrench){0};
+    motion_begin(&now);
+    servos_clear(dem);
     const contact_sums sums = dem->solver->implicit ? implicit_forces(&now, reach) : explicit_forces(&now);
     if (dem->joints)
         joints_add_forces(&now);
@@ -138,12 +139,13 @@ static void take_step(void *data, abut_scene *scene, double h)
     abut_contact *contacts = abut_scene_make_contacts(scene, now.reports ? sums.contacts : 0);
     if (now.reports)
         report_contacts(&now, contacts);
+    servos_drive(&now);
     motion_advance(&now, domain_needs_virial(dem->domain) ? domain_barostat(dem, sums.virial, h) : 0);
     if (dem->joints)
         joints_publish(dem);
     kinematic_advance(dem, h);
     dem->begun = true;
-    stepping_note(dem, h);
+    stepping_note(dem, h, sums.strain);
     stats->collision_seconds = stats->broad_seconds + stats->narrow_seconds + stats->response_seconds;
     stats->contacts = (size_t)((double)sums.contacts - sums.foreign);
     stats->max_contacts = stats->contacts > stats->max_contacts ? stats->contacts : stats->max_contacts;
@@ -168,7 +170,7 @@ static bool loop_init(abut_component *component)
 static const abut_attribute loop_attributes[] = {
     ABUT_INCLUDE(abut_cfl_attributes, grains, cfl),
     {"skin", ABUT_FIELD(grains, given_skin), "0", "m",
-     "Neighbours are listed up to this gap; 0 for an eighth of the finest grains' size", .flags = ABUT_NOT_NEGATIVE},
+     "Neighbours are listed up to this gap; 0 for one that follows the flow", .flags = ABUT_NOT_NEGATIVE},
     {"stableStep", ABUT_FIELD(grains, stable_step), NULL, "s", "The longest explicit step that it expects to be stable",
      .flags = ABUT_RESULT},
     {0},
@@ -178,7 +180,8 @@ const abut_component_type loop_type = {
     .name = "GranularLoop",
     .help = "The discrete element method: forces between listed neighbours, at small steps",
     .interface_id = ABUT_LOOP_ID,
-    .functions = &(const abut_loop){sizeof(abut_loop), lacks, take_step, start, stepping_longest},
+    .functions = &(const abut_loop){sizeof(abut_loop), lacks, take_step, start, stepping_longest,
+                                    .chooses_stiffness = true, .list_held = held_list},
     .self_size = sizeof(grains),
     .attributes = loop_attributes,
     .init = loop_init,
@@ -187,5 +190,4 @@ const abut_component_type loop_type = {
     .flags = ABUT_TEAMWORK,
 };
 
-ABUT_PLUGIN("granular",
-            ABUT_COMPONENTS(&loop_type, &solver_type, &domain_type, &linear_law_type, &hertz_law_type, &material_type));
+ABUT_PLUGIN("granular", ABUT_COMPONENTS(&loop_type, &solver_type, &domain_type, &servo_type, &cement_type));

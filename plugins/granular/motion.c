@@ -2,16 +2,15 @@
  * that it belongs to the end of the step. An implicit step uses the forces at its end, and has no such lead. */
 #include "grains.h"
 
-enum { TASK_BODIES = 1024, RUN = 64 };
+/* Bodies are advanced in lists of RUN. Their orientations lie in the states' order, and are prefetched meanwhile. */
+enum { TASK_BODIES = 2048, RUN = 64 };
 
-typedef struct advance_task {
-    const step *now;
-    double kick, lead;      /* s */
-    double4 middle, growth; /* the domain's centre, and its strain along each axis */
-    wrench *wrenches;
-    bool any_published;
-    double *fastest; /* for each task: the greatest squared speed */
-} advance_task;
+/* Bodies to advance, each with the wrench of its contacts. */
+typedef struct body_list {
+    uint32_t count;
+    uint32_t places[RUN];
+    const wrench *wrenches[RUN];
+} body_list;
 
 LANES_INLINE double4 row_of(const abut_vec3 *v)
 {
@@ -21,11 +20,16 @@ LANES_INLINE double4 row_of(const abut_vec3 *v)
 LANES_INLINE wrench free_rates(const grains *dem, const body_owner *owner, uint32_t place)
 {
     const body *at = &dem->bodies[place];
+    const abut_state *state = owner->state;
+    const uint32_t index = dem->origins[place].index;
     wrench rates = {owner->gravity};
     if (!owner->plain) {
-        const abut_vec3 *slot = dem->solver->acceleration + owner->state->solver.slot + dem->origins[place].index;
-        rates =
-            (wrench){double4_of(*slot), owner->state->rigid ? double4_of(slot[owner->state->count]) : double4_all(0)};
+        const abut_vec3 *slot = dem->solver->acceleration + state->solver.slot + index;
+        rates = (wrench){double4_of(*slot), state->rigid ? double4_of(slot[state->count]) : double4_all(0)};
+    } else if (state->loaded) {
+        rates.linear += at->inverse_mass * double4_of(state->load[index]);
+        if (state->rigid)
+            rates.angular = at->inverse_inertia * double4_of(state->load[state->count + index]);
     }
     if (dem->solver->drag > 0 && owner->loose) {
         rates.linear -= dem->solver->drag * row_of(&at->v);
@@ -45,98 +49,109 @@ double motion_kick(const step *now)
     return dem->solver->implicit ? now->h : ((dem->begun ? dem->stepping.last_step : 0) + now->h) / 2;
 }
 
-void motion_add_loads(const step *now)
+/* Turns a frame by the Cayley transform, which is accurate to second order. `half` is half its rotation vector. */
+LANES_INLINE void rotate_isotropic(abut_quat *frame, double4 half)
 {
-    const grains *dem = now->dem;
-    for (const body_owner *owner = dem->owners.at; owner < dem->owners.at + dem->owners.count; owner++)
-        for (size_t i = 0; owner->plain && owner->state->loaded && i < owner->state->count; i++) {
-            wrench *to = &now->wrenches[dem->places[owner->first + i]];
-            to->linear += double4_of(owner->state->load[i]);
-            if (owner->state->rigid)
-                to->angular += double4_of(owner->state->load[owner->state->count + i]);
-        }
+    const double4 q = double4_load(&frame->x);
+    const double4 turned = q + half[0] * (double4){1, -1, 1, -1} * __builtin_shufflevector(q, q, 3, 2, 1, 0) +
+                           half[1] * (double4){1, 1, -1, -1} * __builtin_shufflevector(q, q, 2, 3, 0, 1) +
+                           half[2] * (double4){-1, 1, 1, -1} * __builtin_shufflevector(q, q, 1, 0, 3, 2);
+    double4_store(&frame->x, turned * (1 / sqrt(double4_sum(turned * turned))));
 }
 
-/* Rotates up to four plain frames by the Cayley transform, which is accurate to second order. */
-LANES_INLINE void rotate_isotropic(body *four, size_t count, double h)
-{
-    double4 q[4], spin[4];
-#pragma GCC unroll 4
-    for (size_t k = 0; k < 4; k++) {
-        q[k] = double4_load(&four[k < count ? k : 0].q.x);
-        spin[k] = double4_load3(&four[k < count ? k : 0].spin);
-    }
-    double4_transpose(q);
-    double4_transpose(spin);
-    const mask4 plain = spin[3] > 0;
-    const vec3x4 half = vec3x4_scale(double4_select(plain, double4_all(h / 2), double4_all(0)),
-                                     (vec3x4){spin[0], spin[1], spin[2]}),
-                 axis = {q[0], q[1], q[2]},
-                 turned = vec3x4_madd(vec3x4_add(axis, vec3x4_cross(half, axis)), q[3], half);
-    const double4 w = q[3] - vec3x4_dot(half, axis),
-                  scale = double4_select(plain, 1 / double4_sqrt(vec3x4_dot(turned, turned) + w * w), double4_all(1));
-    double4 rows[4] = {scale * turned.x, scale * turned.y, scale * turned.z, scale * w};
-    double4_transpose(rows);
-#pragma GCC unroll 4
-    for (size_t k = 0; k < count; k++)
-        double4_store(&four[k].q.x, rows[k]);
-}
-
-void motion_rotate(const abut_state *state, uint32_t index, body *at, double h)
+void motion_rotate(const abut_state *state, uint32_t index, abut_quat *q, abut_vec3 *spin, double h)
 {
     const bool held = abut_state_is_projected(state, state->count + index);
     if (state->inertia && state->mass[index] > 0 && !held)
-        abut_free_rotation(state->inertia[index], h, &at->q, &at->spin);
-    else if (abut_square(at->spin) > 0)
-        at->q = abut_quat_advance(at->q, abut_scale(h, at->spin));
+        abut_free_rotation(state->inertia[index], h, q, spin);
+    else if (abut_square(*spin) > 0)
+        *q = abut_quat_advance(*q, abut_scale(h, *spin));
 }
 
-/* Leaves each body's lead in its wrench. `speeds` gathers the maximum and the sum of the squared speeds. */
-LANES_INLINE void kick_and_drift(const advance_task *task, const grains *dem, uint32_t begin, uint32_t end,
-                                 double speeds[2])
+/* Returns the greatest squared speed, or infinity if one is not finite. There is one copy of this code, so that a ball
+ * gets the same bits whether its block advances it or not. */
+__attribute__((noinline)) static double kick_and_drift(const step *now, const body_list *list)
 {
-    const double h = task->now->h;
-    const double4 drift = {h, h, h, 0};
-    for (uint32_t place = begin; place < end; place++) {
+    const grains *dem = now->dem;
+    const double h = now->h, kick = motion_kick(now), ahead = dem->solver->implicit ? 0 : h / 2;
+    const double4 drift = {h, h, h, 0}, growth = now->growth, middle = now->middle;
+    const bool grows = now->grows, publishes = now->publishes;
+    double fastest = 0, sum = 0;
+    for (uint32_t k = 0; k < list->count; k++) {
+        const origin from = dem->origins[list->places[k]];
+        __builtin_prefetch(state_at(dem, from)->q + from.index);
+    }
+    for (uint32_t k = 0; k < list->count; k++) {
+        const uint32_t place = list->places[k];
         body *at = &dem->bodies[place];
         const body_owner *owner = owner_at(dem, place);
-        wrench *by = &task->wrenches[place];
+        abut_quat *q = owner->state->rigid ? &owner->state->q[dem->origins[place].index] : NULL;
+        const wrench *by = list->wrenches[k];
         const wrench free = free_rates(dem, owner, place),
                      forced = owner->plain ? (wrench){at->inverse_mass * by->linear, at->inverse_inertia * by->angular}
                                            : bodies_accel(dem, place, by);
         const double4 linear = free.linear + forced.linear, angular = free.angular + forced.angular;
-        const double4 v = double4_load3(&at->v) + task->kick * linear, x = double4_load3(&at->x);
+        const double4 v = double4_load3(&at->v) + kick * linear, spin = double4_load3(&at->spin) + kick * angular,
+                      x = double4_load3(&at->x);
         double4_store(&at->v.x, v);
-        double4_store(&at->spin.x, double4_load3(&at->spin) + task->kick * angular);
-        double4_store(&at->x.x, x + drift * v + (owner->loose ? task->growth * (x - task->middle) : double4_all(0)));
-        if (!owner->plain && owner->state->rigid)
-            motion_rotate(owner->state, dem->origins[place].index, at, h);
-        if (task->any_published)
-            *by = (wrench){task->lead * linear, task->lead * angular};
+        double4_store(&at->spin.x, spin);
+        double4_store(&at->x.x, grows && owner->loose ? x + drift * v + growth * (x - middle) : x + drift * v);
+        if (q && owner->plain)
+            rotate_isotropic(q, h / 2 * spin);
+        else if (q)
+            motion_rotate(owner->state, dem->origins[place].index, q, &at->spin, h);
+        if (publishes && !owner->state->solver.lagging)
+            bodies_publish(dem, place, &(wrench){ahead * linear, ahead * angular});
         const double square = double4_sum3(v * v);
-        speeds[0] = abut_max(speeds[0], square);
-        speeds[1] += square;
+        fastest = abut_max(fastest, square);
+        sum += square;
     }
+    return sum < HUGE_VAL ? fastest : HUGE_VAL;
 }
 
-static void advance_bodies(void *data, size_t begin, size_t end)
+double motion_advance_block(const step *now, uint32_t begin, uint32_t end, const wrench *wrenches)
 {
-    const advance_task task = *(const advance_task *)data;
-    const grains *dem = task.now->dem;
-    double speeds[2] = {0};
-    for (uint32_t first = (uint32_t)begin, last = 0; first < end; first = last) {
-        last = end - first > RUN ? first + RUN : (uint32_t)end;
-        kick_and_drift(&task, dem, first, last, speeds);
-        uint32_t place = first;
-        for (; place + 4 <= last; place += 4)
-            rotate_isotropic(&dem->bodies[place], 4, task.now->h);
-        if (place < last)
-            rotate_isotropic(&dem->bodies[place], last - place, task.now->h);
-        for (place = first; place < last && task.any_published; place++)
-            if (!owner_at(dem, place)->state->solver.lagging)
-                bodies_publish(dem, place, &task.wrenches[place]);
+    const uint32_t *slots = now->dem->slots;
+    double fastest = 0;
+    for (uint32_t first = begin; first < end; first += RUN) {
+        body_list list;
+        uint32_t later[RUN], count = 0, waiting = 0;
+        for (uint32_t place = first; place < end && place < first + RUN; place++) {
+            list.places[count] = later[waiting] = place;
+            list.wrenches[count] = &wrenches[place - begin];
+            count += slots[place] == ABUT_NONE;
+            waiting += slots[place] != ABUT_NONE;
+        }
+        for (uint32_t k = 0; k < waiting; k++)
+            now->wrenches[slots[later[k]]] = wrenches[later[k] - begin];
+        list.count = count;
+        if (now->h > 0)
+            fastest = abut_max(fastest, kick_and_drift(now, &list));
     }
-    task.fastest[begin / TASK_BODIES] = speeds[1] < HUGE_VAL ? speeds[0] : HUGE_VAL;
+    return fastest;
+}
+
+typedef struct advance_task {
+    const step *now;
+    double *fastest; /* for each task */
+} advance_task;
+
+static void advance_waiting(void *data, size_t begin, size_t end)
+{
+    const advance_task *task = data;
+    const grains *dem = task->now->dem;
+    double fastest = 0;
+    for (size_t slot = begin; slot < end; slot += RUN) {
+        body_list list = {.count = end - slot < RUN ? (uint32_t)(end - slot) : RUN};
+        for (uint32_t k = 0; k < list.count; k++) {
+            list.places[k] = dem->waiting.at[slot + k];
+            list.wrenches[k] = &task->now->wrenches[slot + k];
+            __builtin_prefetch(&dem->bodies[list.places[k]].x);
+            __builtin_prefetch(&dem->bodies[list.places[k]].spin);
+        }
+        fastest = abut_max(fastest, kick_and_drift(task->now, &list));
+    }
+    task->fastest[begin / TASK_BODIES] = fastest;
 }
 
 /* Returns whether any state is to be published. */
@@ -152,27 +167,25 @@ static bool set_lagging(const grains *dem, bool wanted)
     return any;
 }
 
-void motion_advance(const step *now, double strain)
+void motion_begin(step *now)
+{
+    now->publishes = set_lagging(now->dem, abut_scene_wanted(now->dem->scene) & ABUT_WANT_STATES);
+}
+
+void motion_advance(step *now, double strain)
 {
     grains *dem = now->dem;
-    const bool implicit = dem->solver->implicit;
-    const size_t tasks = (dem->present + TASK_BODIES - 1) / TASK_BODIES;
-    advance_task task = {now,
-                         motion_kick(now),
-                         implicit ? 0 : now->h / 2,
-                         .wrenches = now->wrenches,
-                         .any_published = set_lagging(dem, abut_scene_wanted(dem->scene) & ABUT_WANT_STATES),
-                         .fastest = ABUT_SCRATCH(double, tasks)};
-    if (strain != 0) {
-        task.middle = (dem->domain->low + dem->domain->high) / 2;
-        task.growth = dem->domain->periodic;
+    const size_t tasks = (dem->waiting.count + TASK_BODIES - 1) / TASK_BODIES;
+    advance_task task = {now, ABUT_SCRATCH(double, tasks)};
+    now->grows = strain != 0;
+    if (now->grows) {
+        now->middle = (dem->domain->low + dem->domain->high) / 2;
+        now->growth = strain * dem->domain->periodic;
     }
-    task.growth *= strain;
-    abut_parallel_for(dem->present, TASK_BODIES, advance_bodies, &task);
-    double fastest = 0;
+    abut_parallel_for(dem->waiting.count, TASK_BODIES, advance_waiting, &task);
     for (size_t k = 0; k < tasks; k++)
-        fastest = abut_max(fastest, task.fastest[k]);
-    dem->max_speed = sqrt(fastest);
+        now->fastest = abut_max(now->fastest, task.fastest[k]);
+    dem->max_speed = sqrt(now->fastest);
     dem->travel += now->h * dem->max_speed;
     if (dem->max_speed < ABUT_MAX_LENGTH)
         return;

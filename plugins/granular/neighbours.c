@@ -1,5 +1,5 @@
 /* Verlet lists: they hold every pair within the skin, and are valid until something has moved by half of it. */
-#include "grains.h"
+#include "shapes.h"
 
 enum { LISTS_FOR_A_SORT = 16, TASK_POINTS = 4096 };
 
@@ -48,10 +48,14 @@ void neighbours_release(const grains *dem)
     FREE_ALL(dem->snapshots->states.at, dem->snapshots->of_model, dem->snapshots);
 }
 
-static double lever_of(const abut_model *model)
+/* Of a plane, only the part that the bodies can reach counts. */
+static double lever_of(const grains *dem, const abut_model *model)
 {
     double square = 0;
-    for (uint32_t e = 0; e < model->count; e++)
+    for (uint32_t e = 0; e < model->count && model->outwards; e++)
+        square =
+            abut_max(square, pow(stiffness_furthest_body(dem, abut_model_point(model, e, 0)) + dem->grain_size, 2));
+    for (uint32_t e = 0; e < model->count && !model->outwards; e++)
         if (!abut_model_is_absent(model, e))
             square = abut_max(square, square_to_corner(model, &model->boxes[e], abut_model_point(model, e, 0)));
     return sqrt(square);
@@ -82,7 +86,8 @@ static void take_snapshots(const grains *dem)
         if (s == ABUT_NONE || !dem->models[m]->state->rigid)
             continue;
         const snapshot *snap = &saved->states.at[s];
-        levers[s] = abut_max(levers[s], is_current(snap) ? snap->lever : lever_of(dem->models[m]));
+        levers[s] = abut_max(levers[s], is_current(snap) && !dem->models[m]->outwards ? snap->lever
+                                                                                      : lever_of(dem, dem->models[m]));
     }
     abut_reduce(dem->scene, ABUT_MAX, levers, saved->states.count);
     for (snapshot *snap = saved->states.at; snap < saved->states.at + saved->states.count; snap++) {
@@ -139,7 +144,7 @@ static bool is_within(snapshot *snap, double allowed)
 static bool lists_hold(const grains *dem, double reach)
 {
     const double allowed = (dem->skin - reach) / 2;
-    bool hold = dem->listed && dem->sorted && dem->travel <= allowed;
+    bool hold = dem->listed && dem->sorted && dem->travel <= allowed && !skin_is_wasteful(dem);
     for (size_t s = 0; s < dem->snapshots->states.count && hold; s++)
         hold = is_within(&dem->snapshots->states.at[s], allowed);
     return hold;
@@ -156,17 +161,28 @@ static void offer(void *data, const abut_pair *pairs, size_t count)
         abut_pair *ours = dem->decomp ? ABUT_SCRATCH(abut_pair, end - begin) : NULL;
         const size_t kept = ours ? ghosts_filter(dem, pairs + begin, end - begin, ours) : end - begin;
         if (kept > 0)
-            (is_balls(dem, a) && is_balls(dem, b) && is_own_law(response_between(dem, a, b))
-                 ? balls_offer
-                 : shapes_offer)(dem, ours ? ours : pairs + begin, kept);
+            (balls_take(dem, a, b) ? balls_offer : shapes_offer)(dem, ours ? ours : pairs + begin, kept);
     }
     abut_scratch_release(mark);
 }
 
-void neighbours_list(grains *dem, double skin)
+/* The number of pairs in the intersectors' list whose sides are both bodies that move. The boxes of other things keep
+ * the widest skin so far, so their pairs depend on the run's past. */
+static size_t count_mobile_pairs(const grains *dem)
+{
+    const pair_table *list = &dem->shapes->now;
+    size_t count = 0;
+    for (const abut_pair *pair = list->pairs.at; pair < list->pairs.at + list->pairs.count; pair++)
+        count += owner_of(dem, pair->a) && owner_of(dem, pair->b) && !abut_model_is_still(pair->a) &&
+                 !abut_model_is_still(pair->b);
+    return count;
+}
+
+void neighbours_list(grains *dem, double skin, bool resumes)
 {
     const size_t mark = abut_scratch_mark();
-    dem->listed_gap = skin;
+    dem->listed_gap = skin + dem->range;
+    balls_set_aside(dem);
     if (dem->decomp)
         ghosts_show(dem, true);
     if (dem->manager)
@@ -174,11 +190,18 @@ void neighbours_list(grains *dem, double skin)
     abut_scratch_release(mark);
     if (dem->manager && dem->domain)
         images_neighbours(dem, offer, dem);
-    const size_t pairs = balls_relist(dem) + shapes_relist(dem);
-    abut_scene_mutable_stats(dem->scene)->pairs = (size_t)abut_reduce_value(dem->scene, ABUT_SUM, (double)pairs);
+    double pairs[3] = {(double)shapes_relist(dem)};
+    abut_scratch_release(mark);
+    pairs[1] = (double)balls_relist(dem, &dem->shapes->exposed, resumes);
+    pairs[2] = (double)count_mobile_pairs(dem);
+    abut_reduce(dem->scene, ABUT_SUM, pairs, ABUT_COUNT(pairs));
+    abut_scene_mutable_stats(dem->scene)->pairs = (size_t)(pairs[0] + pairs[1]);
+    if (!resumes)
+        skin_note_lists(dem, pairs[1], pairs[2]);
     take_snapshots(dem);
     if (dem->decomp)
         ghosts_show(dem, false);
+    cement_relist(dem);
     dem->listed = dem->sorted = true;
     dem->travel = 0;
     abut_scratch_release(mark);
@@ -188,6 +211,7 @@ void neighbours_update(grains *dem, double reach)
 {
     if (dem->decomp ? ghosts_refresh(dem, lists_hold(dem, reach)) : lists_hold(dem, reach))
         return;
+    skin_adapt(dem);
     if (dem->domain)
         domain_confine(dem);
     if (dem->decomp) {
@@ -197,7 +221,7 @@ void neighbours_update(grains *dem, double reach)
         dem->lists_since_sort = 0;
     }
     bodies_show(dem);
-    neighbours_list(dem, dem->skin);
+    neighbours_list(dem, dem->skin, false);
 }
 
 void neighbours_keep(const grains *dem, abut_archive *archive)

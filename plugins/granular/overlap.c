@@ -4,7 +4,7 @@
 /* A hardening contact that is this deep, and this much deeper than any was predicted to be, did not get there by
  * motion. Its spring holds energy that no body has supplied. */
 #define SUDDEN_DEPTH 0.06
-#define SUDDEN_RISE (2 * HARDENING_WIDTH)
+#define SUDDEN_RISE (2 * ABUT_HARDENING_WIDTH)
 
 /* Names an element for a message, as in "3 of /Sand". */
 static const char *name_of(const abut_model *model, uint32_t element)
@@ -58,23 +58,22 @@ void overlap_check(grains *dem, const contact_sums *sums)
     abut_reduce(dem->scene, ABUT_MAX, max, ABUT_COUNT(max));
     const bool sudden = abut_scene_stats(dem->scene)->substeps > 0 && !dem->solver->implicit &&
                         max[0] > abut_max(SUDDEN_DEPTH, self->next_depth + SUDDEN_RISE);
-    if ((sudden || max[0] > MAX_DEPTH) && sums->depth == max[0] && abut_scene_status(dem->scene) == ABUT_OK)
+    if ((sudden || max[0] > ABUT_MAX_DEPTH) && sums->depth == max[0] && abut_scene_status(dem->scene) == ABUT_OK)
         report_depth(dem, max[0], sudden);
     self->depth = max[0];
     self->next_depth = max[1];
     self->acceleration = abut_scene_stats(dem->scene)->substeps > 0 ? max[2] : abut_max(max[2], self->acceleration);
 }
 
-void overlap_check_start(grains *dem)
+contact_sums overlap_measure_start(grains *dem)
 {
     const size_t mark = abut_scratch_mark();
     bodies_read(dem);
     neighbours_update(dem, 0);
-    const step now = {dem, .when = AT_ONCE, .wrenches = ABUT_SCRATCH_ZEROED(wrench, dem->count + 1)};
-    const contact_sums balls = balls_forces(&now);
+    step now = {dem, .wrenches = ABUT_SCRATCH_ZEROED(wrench, dem->slot_count)};
     shapes_collide(&now, 0, true);
-    const contact_sums sums = sums_join(balls, shapes_apply(dem, now.wrenches, false));
-    overlap_check(dem, &sums);
+    const contact_sums balls = balls_forces(&now), sums = sums_join(balls, shapes_apply(dem, now.wrenches, false));
     dem->listed = false; /* the step may yet begin by moving something */
     abut_scratch_release(mark);
+    return sums;
 }

@@ -127,6 +127,12 @@ static const point_history *history_of_member(const pair_table *list, const grou
     return cand->points > 0 ? list->batches.at[member->batch].history.at + cand->first_point : NULL;
 }
 
+static past past_of_member(const grains *dem, const group_member *member, const point_history *point)
+{
+    const pair_batch *batch = &dem->shapes->now.batches.at[member->batch];
+    return past_of(dem, batch, &batch->numbers, point);
+}
+
 /* 1 if two members have the body on the same side, and otherwise -1. */
 static double sign_between(const group_member *one, const group_member *other)
 {
@@ -142,8 +148,8 @@ static bool is_matched(const group_task *task, const point_history *old)
 }
 
 /* A point that has crossed a seam is new to its candidate. It takes over a history in the group that has a similar
- * normal and that no other point continues. False if there is none. */
-static bool adopt_history(const group_task *task, size_t k, point_history *adopted)
+ * normal and that no other point continues. */
+static past adopt_history(const grains *dem, const group_task *task, size_t k)
 {
     const group_member *members = task->list->members.at + task->group->first_member;
     for (const group_member *from = members; from < members + task->group->members; from++) {
@@ -154,13 +160,10 @@ static bool adopt_history(const group_task *task, size_t k, point_history *adopt
             if (sign * abut_dot(old->normal, task->group->points.at[k].normal) <= SAME_FACE || is_matched(task, old))
                 continue;
             task->matches[k] = old;
-            *adopted = (point_history){
-                .normal = abut_scale(sign, old->normal),
-                .after = {abut_scale(sign, old->after.shear), abut_scale(sign, old->after.twist), old->after.closing}};
-            return true;
+            return (past){past_of_member(dem, from, old).numbers, sign, abut_scale(sign, old->normal)};
         }
     }
-    return false;
+    return (past){.sign = 1};
 }
 
 /* Returns the number of points in the manifold of point k, and sets their centroid. */
@@ -187,10 +190,8 @@ static void complete(const grains *dem, const group_task *task)
             earlier ? point_match(&points[k], earlier, task->list->cands.at[points[k].cand].points, false) : NULL;
     }
     for (size_t k = 0; k < count; k++) {
-        point_history adopted;
-        const point_history *last = task->matches[k];
-        if (!last && adopt_history(task, k, &adopted))
-            last = &adopted;
+        const past last =
+            task->matches[k] ? past_of_member(dem, task->members[k], task->matches[k]) : adopt_history(dem, task, k);
         abut_vec3 middle;
         const double total = find_manifold(task, k, &middle);
         point_complete(dem, 0, &points[k], middle, total, last);
@@ -216,7 +217,7 @@ void seams_collide(const grains *dem, seam_group *group)
         contact_point *cp = &group->points.at[group->points.count];
         point_start(dem, &list->cands.at[member->cand], &found, cp);
         task.members[group->points.count] = member;
-        group->points.count += cp->depth > 0 || dem->solver->implicit;
+        group->points.count += point_is_wanted(dem, cp);
     }
     complete(dem, &task);
     abut_scratch_release(mark);

@@ -88,8 +88,15 @@ static const abut_keyed **find_previous(const pair_table *old, const pair_table 
     return previous;
 }
 
+static void add_history(pair_batch *to, point_history point, const double *numbers, size_t width)
+{
+    ABUT_PUSH(to->history, point);
+    ABUT_RESIZE(to->numbers, to->history.count * width);
+    memcpy(to->numbers.at + to->numbers.count - width, numbers, width * sizeof *numbers);
+}
+
 /* Candidates that touch keep their history and their caches. */
-static void inherit(const pair_table *old, size_t cache_size, pair_table *list)
+static void inherit(const pair_table *old, size_t cache_size, size_t width, pair_table *list)
 {
     const abut_keyed **previous = find_previous(old, list);
     ABUT_RESIZE(list->caches, list->cands.count * cache_size);
@@ -100,20 +107,23 @@ static void inherit(const pair_table *old, size_t cache_size, pair_table *list)
         for (size_t c = into->first_cand; c < end; c++)
             total += previous[c] ? old->cands.at[previous[c]->second].points : 0;
         ABUT_RESERVE(into->history, total + total / SPARE_ONE_IN);
+        ABUT_RESERVE(into->numbers, into->history.capacity * width);
         for (size_t c = into->first_cand; c < end; c++) {
             if (!previous[c])
                 continue;
             const candidate *from = &old->cands.at[previous[c]->second];
             list->cands.at[c].first_point = (uint32_t)into->history.count;
             list->cands.at[c].points = from->points;
-            for (uint32_t k = 0; k < from->points; k++)
-                ABUT_PUSH(into->history, old->batches.at[previous[c]->first].history.at[from->first_point + k]);
+            const pair_batch *source = &old->batches.at[previous[c]->first];
+            for (size_t k = from->first_point; k < from->first_point + from->points; k++)
+                add_history(into, source->history.at[k], source->numbers.at + k * width, width);
             memcpy(list->caches.at + c * cache_size, old->caches.at + previous[c]->second * cache_size, cache_size);
         }
     }
 }
 
-void shapes_inherit(const grains *dem, const abut_pair *pair, point_history given, const void *cache)
+void shapes_inherit(const grains *dem, const abut_pair *pair, point_history given, const double *numbers,
+                    const void *cache)
 {
     pair_table *list = &dem->shapes->now;
     const size_t size = dem->shapes->cache_size;
@@ -130,8 +140,14 @@ void shapes_inherit(const grains *dem, const abut_pair *pair, point_history give
         memcpy(list->caches.at + list->caches.count - size, cache, size);
     given.i = pair->i;
     given.j = pair->j;
-    ABUT_PUSH(into->history, given);
+    add_history(into, given, numbers, dem->history.width);
     list->cands.at[list->cands.count - 1].points++;
+}
+
+void shapes_forget(const grains *dem)
+{
+    for (size_t c = 0; c < dem->shapes->now.cands.count; c++)
+        dem->shapes->now.cands.at[c].points = 0;
 }
 
 static pair_batch *batch_for(shape_list *list, const abut_pair *pair)
@@ -175,7 +191,8 @@ size_t shapes_relist(const grains *dem)
     pair_table *table = &list->now;
     *table = list->spare;
     list->spare = old;
-    table->pairs.count = table->cands.count = table->batches.count = table->direct_batches = table->laws.count = 0;
+    table->pairs.count = table->cands.count = table->batches.count = table->direct_batches = table->laws.count =
+        table->radii.count = 0;
 
     size_t count = 0;
     const abut_keyed *sorted = sort_offers(dem, &count);
@@ -187,6 +204,7 @@ size_t shapes_relist(const grains *dem)
         if (!last || last->a != pair->a || last->b != pair->b) {
             ABUT_RESERVE(table->laws, table->laws.count + 1);
             acts = law_between(dem, pair->a, pair->b, &table->laws.at[table->laws.count++]);
+            ABUT_PUSH(table->radii, point_radius(dem, pair));
         }
         if (!acts)
             continue;
@@ -200,7 +218,7 @@ size_t shapes_relist(const grains *dem)
     }
     expose(dem);
     seams_group(dem);
-    inherit(&old, list->cache_size, table);
+    inherit(&old, list->cache_size, dem->history.width, table);
     table_free_contents(&old);
     return table->pairs.count;
 }

@@ -1,16 +1,19 @@
 /* Computes the forces at contact points, and applies them to bodies and states. */
 #include "shapes.h"
 
+/* Points go to their law in batches of this many fours. */
+enum { GROUPS = 8 };
+
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member */
 #define VECTORS(member) \
     vec3x4_gather((const abut_vec3 *const[]){&t[0]->member, &t[1]->member, &t[2]->member, &t[3]->member})
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member */
 #define NUMBERS(member) ((double4){t[0]->member, t[1]->member, t[2]->member, t[3]->member})
 
-LANES_INLINE contact4 measure(const grains *dem, contact_point *const t[4], double ahead)
+LANES_INLINE abut_contact4 measure(const grains *dem, contact_point *const t[4], double ahead)
 {
-    contact4 at = {VECTORS(normal), VECTORS(drift[0]), VECTORS(drift[1]), NUMBERS(depth),
-                   NUMBERS(mass),   NUMBERS(radius),   NUMBERS(share),    NUMBERS(size)};
+    abut_contact4 at = {VECTORS(normal), VECTORS(drift[0]), NUMBERS(depth), NUMBERS(mass),
+                        NUMBERS(radius), NUMBERS(share),    NUMBERS(size),  VECTORS(drift[1])};
 #pragma GCC unroll 2
     for (uint32_t side = 0; side < 2; side++) {
         const body *b[4] = {&dem->bodies[t[0]->bodies[side]], &dem->bodies[t[1]->bodies[side]],
@@ -34,13 +37,12 @@ static bool is_active(const contact_point *cp)
 static void make_wrenches(const grains *dem, pair_batch *batch, const contact_point *points)
 {
     ABUT_RESIZE(batch->wrenches, batch->history.count);
-    batch->active = batch->foreign = 0;
     for (size_t k = 0; k < batch->wrenches.count; k++) {
         const contact_point *from = &points[k];
         const bool foreign = is_ghost_at(dem, from->bodies[0]);
         contact_wrench *w = &batch->wrenches.at[k];
-        batch->active += is_active(from);
-        batch->foreign += foreign && is_active(from);
+        batch->sums.contacts += is_active(from);
+        batch->sums.foreign += foreign && is_active(from);
         w->force = from->force;
         w->virial = foreign ? 0 : abut_dot(from->force, abut_sub(from->arms[0], from->arms[1]));
         for (uint32_t side = 0; side < 2; side++) {
@@ -56,65 +58,104 @@ static abut_pair pair_of(const grains *dem, const contact_point *cp)
     return (abut_pair){cand->a, cand->b, cp->i, cp->j};
 }
 
-static void note_depths(const step *now, pair_batch *batch, contact_point *const t[4], const law4 *laws,
-                        const contact4 *at)
+static void note_depths(const step *now, pair_batch *batch, contact_point *const t[4], const law *by,
+                        const abut_contact4 *at)
 {
     const double4 tunnel_depth = NUMBERS(tunnel_depth), closing = -vec3x4_dot(at->velocity, at->normal);
     const uint32_t passes = mask4_bits((closing > 0) & (at->depth + now->h * closing > tunnel_depth));
     if (passes)
         batch->tunnelling = pair_of(now->dem, t[__builtin_ctz(passes)]);
-    if (!laws->any_hardens)
+    if (!by->hardens && !now->dem->stepping.curved)
         return;
-    const depths4 gauge = law_depths(laws, &now->when, at);
-    for (uint32_t k = 0; k < 4; k++) {
-        if (gauge.depth[k] > batch->depth)
-            batch->deepest = pair_of(now->dem, t[k]);
-        batch->depth = abut_max(batch->depth, gauge.depth[k]);
-        batch->next_depth = abut_max(batch->next_depth, gauge.next_depth[k]);
+    const depths4 gauge = law_depths(by, &now->when, at, at->depth > 0);
+    const contact_sums deepest = sums_of_depths(gauge);
+    if (deepest.depth > batch->sums.depth)
+        batch->deepest = pair_of(now->dem, t[double4_argmin(-gauge.depth)]);
+    batch->sums = sums_join(batch->sums, deepest);
+}
+
+/* The points of one group of four. Spare lanes repeat its first. */
+LANES_INLINE void group_of(contact_point *points, size_t count, size_t group, contact_point *t[4])
+{
+#pragma GCC unroll 4
+    for (size_t k = 0; k < 4; k++)
+        t[k] = &points[4 * group + (4 * group + k < count ? k : 0)];
+}
+
+LANES_INLINE void load_history(const grains *dem, contact_point *const t[4], double4 *history)
+{
+    static const double none[MAX_HISTORY];
+    const double *from[4];
+#pragma GCC unroll 4
+    for (size_t k = 0; k < 4; k++)
+        from[k] = t[k]->before.numbers ? t[k]->before.numbers : none;
+    const double4 sign = NUMBERS(before.sign);
+    for (size_t n = 0; n < dem->history.width; n++) {
+        const double4 number = {from[0][n], from[1][n], from[2][n], from[3][n]};
+        history[n] = n < 3 * (size_t)dem->history.vectors ? sign * number : number;
+    }
+}
+
+/* Evaluates at most 4 GROUPS points that share a batched law. `numbers` gets their history. */
+static void evaluate(const step *now, pair_batch *batch, const law *by, contact_point *points, size_t count,
+                     double *numbers, double ahead)
+{
+    const grains *dem = now->dem;
+    const size_t groups = (count + 3) / 4, width = dem->history.width;
+    abut_contact4 contacts[GROUPS];
+    abut_force4 forces[GROUPS];
+    double4 history[GROUPS * MAX_HISTORY];
+    contact_point *t[4];
+    for (size_t g = 0; g < groups; g++) {
+        group_of(points, count, g, t);
+        contacts[g] = measure(dem, t, ahead);
+        load_history(dem, t, history + g * width);
+    }
+    by->batched->evaluate(&(abut_law_batch){law_call(by, &now->when), groups, contacts, forces, history,
+                                            dem->history.vectors, dem->history.scalars});
+    for (size_t g = 0; g < groups; g++) {
+        abut_force4 *found = &forces[g];
+        const mask4 acts = contacts[g].depth > -by->range;
+        if (mask4_bits(acts) != 0xfU)
+            forces_mask(found, acts);
+        group_of(points, count, g, t);
+        note_depths(now, batch, t, by, &contacts[g]);
+        for (uint32_t k = 0; k < 4 && 4 * g + k < count; k++) {
+            for (size_t n = 0; n < width; n++)
+                *numbers++ = acts[k] ? history[g * width + n][k] : 0;
+            t[k]->force = vec3x4_lane(found->force, k);
+            t[k]->torque = by->torque ? vec3x4_lane(found->torque, k) : abut_zero();
+            t[k]->along = found->normal_stiffness[k] * now->when.elapsed + found->normal_damping[k];
+            t[k]->across = found->tangent_stiffness[k] * now->when.elapsed + found->tangent_damping[k];
+            t[k]->about = by->torque ? found->rolling_stiffness[k] * now->when.elapsed + found->rolling_damping[k] : 0;
+        }
     }
 }
 
 void batch_forces(const step *now, pair_batch *batch, contact_point *points, double ahead)
 {
     const pair_table *list = &now->dem->shapes->now;
-    const law *known[4] = {0};
-    law4 laws = {0};
-    bool has_other = false;
-    batch->depth = batch->next_depth = 0;
+    batch->sums = (contact_sums){0};
     batch->tunnelling.a = NULL;
-    const abut_pair *sample = &list->pairs.at[batch->first_pair]; /* all its pairs have the same shapes */
-    const bool may_pass = !sample->a->outwards && !sample->b->outwards;
-    for (size_t first = 0; first < batch->history.count; first += 4) {
-        contact_point *t[4];
-        bool same = true;
-        for (uint32_t k = 0; k < 4; k++) {
-            t[k] = &points[first + k < batch->history.count ? first + k : first];
-            const law *by = &list->laws.at[list->cands.at[t[k]->cand].law];
-            same &= by == known[k];
-            known[k] = by;
+    for (size_t first = 0, end = 1; first < batch->history.count; first = end++) {
+        const uint32_t number = list->cands.at[points[first].cand].law;
+        const law *by = &list->laws.at[number];
+        while (end < batch->history.count && (!by->batched || end - first < 4 * (size_t)GROUPS) &&
+               list->cands.at[points[end].cand].law == number)
+            end++;
+        double *numbers = batch->numbers.at + first * now->dem->history.width;
+        if (by->batched) {
+            evaluate(now, batch, by, points + first, end - first, numbers, ahead);
+            continue;
         }
-        if (!same) {
-            law4_gather(&laws, known);
-            has_other |= known[0]->other || known[1]->other || known[2]->other || known[3]->other;
-        }
-        const contact4 at = measure(now->dem, t, ahead);
-        history4 history = {VECTORS(before.shear), NUMBERS(before.closing), VECTORS(before.twist)};
-        const forces4 reply = law_apply(&laws, &now->when, &at, &history);
-        if (may_pass || laws.any_hardens)
-            note_depths(now, batch, t, &laws, &at);
-#pragma GCC unroll 4
-        for (uint32_t k = 0; k < 4; k++) {
-            batch->history.at[t[k] - points].after =
-                (contact_history){vec3x4_lane(history.shear, k), vec3x4_lane(history.twist, k), history.closing[k]};
-            t[k]->force = vec3x4_lane(reply.force, k);
-            t[k]->torque = vec3x4_lane(reply.torque, k);
-            t[k]->along = reply.along[k];
-            t[k]->across = reply.across[k];
-            t[k]->about = reply.about[k];
+        other_laws_forces(now, points + first, end - first, numbers, ahead);
+        for (size_t g = 0; 4 * g < end - first; g++) {
+            contact_point *t[4];
+            group_of(points + first, end - first, g, t);
+            const abut_contact4 at = measure(now->dem, t, ahead);
+            note_depths(now, batch, t, by, &at);
         }
     }
-    if (has_other)
-        other_laws_forces(now, batch, points, ahead);
     make_wrenches(now->dem, batch, points);
 }
 
@@ -140,6 +181,9 @@ static void load_states(const grains *dem, const pair_batch *batch)
         for (uint32_t side = 0; side < 2; side++)
             if (cp->bodies[side] == dem->count)
                 load_side(cp, side ? cand->b : cand->a, side);
+            else if (cp->mass > 0) /* walls that cross each other press on nothing */
+                servos_note(dem, cp->bodies[side], abut_scale(side ? 1 : -1, cp->force), cp->normal, cp->along,
+                            cp->across);
     }
 }
 
@@ -148,14 +192,14 @@ contact_sums shapes_apply(const grains *dem, wrench *wrenches, bool loads)
     const pair_table *list = &dem->shapes->now;
     contact_sums sums = {0};
     for (const pair_batch *batch = list->batches.at; batch < list->batches.at + list->batches.count; batch++) {
-        sums = sums_join(sums, (contact_sums){batch->active, 0, batch->foreign, batch->depth, batch->next_depth});
+        sums = sums_join(sums, batch->sums);
         for (const contact_wrench *w = batch->wrenches.at; w < batch->wrenches.at + batch->wrenches.count; w++) {
             sums.virial += w->virial;
 #pragma GCC unroll 2
             for (uint32_t side = 0; side < 2; side++) {
                 const double sign = side ? 1 : -1;
-                wrenches[w->bodies[side]].linear += sign * double4_of(w->force);
-                wrenches[w->bodies[side]].angular += sign * double4_of(w->torques[side]);
+                wrench_add(&wrenches[dem->slots[w->bodies[side]]],
+                           (wrench){sign * double4_of(w->force), sign * double4_of(w->torques[side])});
             }
         }
         if (loads)
@@ -169,8 +213,8 @@ double shapes_deepest(const grains *dem, abut_pair *pair)
     const pair_table *list = &dem->shapes->now;
     double depth = 0;
     for (const pair_batch *batch = list->batches.at; batch < list->batches.at + list->batches.count; batch++)
-        if (batch->depth > depth) {
-            depth = batch->depth;
+        if (batch->sums.depth > depth) {
+            depth = batch->sums.depth;
             *pair = batch->deepest;
         }
     return depth;
@@ -195,4 +239,25 @@ abut_contact *shapes_report(const grains *dem, abut_contact *contacts)
                 *contacts++ = contact_of_point(cand, cp);
         }
     return contacts;
+}
+
+void shapes_list_held(const grains *dem, abut_held_sink *sink, void *data)
+{
+    const pair_table *list = &dem->shapes->now;
+    for (const pair_batch *batch = list->batches.at; batch < list->batches.at + list->batches.count; batch++)
+        for (const candidate *cand = list->cands.at + batch->first_cand;
+             cand < list->cands.at + batch->first_cand + batch->cands; cand++)
+            for (size_t k = cand->first_point; k < cand->first_point + cand->points; k++) {
+                const point_history *point = &batch->history.at[k];
+                const abut_vec3 centres[] = {dem->bodies[bodies_find(dem, cand->a, point->i)].x,
+                                             abut_add(dem->bodies[bodies_find(dem, cand->b, point->j)].x,
+                                                      double4_vec(dem->shifts[batch->image]))};
+                sink(data,
+                     &(abut_held_contact){{cand->a, cand->b, point->i, point->j},
+                                          list->laws.at[cand->law].response,
+                                          point->feature,
+                                          point->normal,
+                                          {abut_sub(point->point, centres[0]), abut_sub(point->point, centres[1])},
+                                          history_unpack(dem->history, batch->numbers.at + k * dem->history.width)});
+            }
 }

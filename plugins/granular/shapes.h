@@ -10,10 +10,12 @@ enum { TASK_PAIRS = 256, TASK_GROUPS = 64, TASK_EXPOSED = 1024, APART = 4 };
 /* The cosine above which two normals belong to one manifold. */
 #define SAME_FACE 0.95
 
-typedef struct contact_history {
-    abut_vec3 shear, twist;
-    double closing;
-} contact_history;
+/* A contact point's history as the step begins. */
+typedef struct past {
+    const double *numbers; /* NULL for a new point */
+    double sign;           /* of its vectors: -1 if its sides have been swapped */
+    abut_vec3 normal;
+} past;
 
 /* This is large, so most last only while their batch is processed, and leave a point_history and a contact_wrench. */
 typedef struct contact_point {
@@ -26,17 +28,16 @@ typedef struct contact_point {
     double gap, depth;  /* the second includes the contact distance */
     double mass, radius, share;
     double size;         /* see hardening.h */
-    double tunnel_depth; /* the depth at which a grain has tunnelled through a wall; NO_SIZE if it cannot */
-    contact_history before;
+    double tunnel_depth; /* the depth at which a grain has tunnelled through a wall; ABUT_NO_SIZE if it cannot */
+    past before;
     abut_vec3 force, torque;
     double along, across, about;
 } contact_point;
 
-/* What the next step needs of a contact point. */
+/* What the next step needs of a contact point, besides the numbers of its law. */
 typedef struct point_history {
     uint32_t i, j, feature;
-    abut_vec3 normal;
-    contact_history after;
+    abut_vec3 normal, point;
 } point_history;
 
 /* What a contact point applies to its second body; the first gets the negatives. */
@@ -58,12 +59,13 @@ typedef struct pair_batch {
     _Alignas(64) abut_collide *collide;
     uint32_t image;
     uint32_t first_pair, pairs, first_cand, cands;
-    uint32_t active, foreign;      /* as in contact_sums */
-    double depth, next_depth;      /* as in contact_sums */
+    contact_sums sums;             /* but for the virial */
     abut_pair deepest, tunnelling; /* see shapes_deepest and shapes_tunnelling; `a` is NULL if there is none */
     ABUT_ARRAY(point_history) history;
+    abut_reals numbers, old_numbers;     /* the layout's for each entry of that; and those of the step before */
     ABUT_ARRAY(contact_wrench) wrenches; /* one for each entry of `history` */
-    ABUT_ARRAY(contact_point) points;    /* those that load a state; all, in a step that is implicit or reports */
+    ABUT_ARRAY(contact_point)
+    points; /* those on a loaded state or a servo; all, in a step that is implicit or reports */
     /* A batch with a candidate in a seam group keeps its hits until the groups have been processed. */
     bool waits;
     ABUT_ARRAY(abut_found) hits; /* sorted by candidate */
@@ -90,6 +92,7 @@ typedef struct pair_table {
     ABUT_ARRAY(pair_batch) batches; /* those across periodic sides come last */
     size_t direct_batches;
     ABUT_ARRAY(law) laws;
+    abut_reals radii;        /* m, for each law: the reduced radius, if its two models have none for each element */
     ABUT_ARRAY(char) caches; /* the intersector's, for each candidate */
     ABUT_ARRAY(seam_group) groups;
     ABUT_ARRAY(group_member) members; /* by group */
@@ -135,9 +138,19 @@ static inline abut_contact contact_of_point(const candidate *cand, const contact
                           cp->force};
 }
 
+/* The history of one of a batch's points, or of a new one for NULL. `numbers` are the batch's, old or present. */
+static inline past past_of(const grains *dem, const pair_batch *batch, const abut_reals *numbers,
+                           const point_history *point)
+{
+    if (!point)
+        return (past){.sign = 1};
+    return (past){numbers->at + (size_t)(point - batch->history.at) * dem->history.width, 1, point->normal};
+}
+
 /* shape_list.c: adds a point's history to the list that is about to be replaced. The points of one candidate must come
  * together, and the first may bring its cache. */
-void shapes_inherit(const grains *dem, const abut_pair *pair, point_history given, const void *cache);
+void shapes_inherit(const grains *dem, const abut_pair *pair, point_history given, const double *numbers,
+                    const void *cache);
 
 /* release.c: frees the arrays within a table's batches and groups. */
 void table_free_contents(const pair_table *old);
@@ -148,9 +161,12 @@ void point_start(const grains *dem, const candidate *cand, const abut_found *fro
 /* Matches a point to one of the last step's by feature id. If a candidate had one point and has one, they match
  * whatever their ids. NULL if it is new. */
 const point_history *point_match(const contact_point *cp, const point_history *earlier, uint32_t count, bool alone);
-/* Fills in the other members, for one of the `total` points of a manifold centred on `middle`. `last` may be NULL. */
-void point_complete(const grains *dem, uint32_t image, contact_point *cp, abut_vec3 middle, double total,
-                    const point_history *last);
+/* Fills in the other members, for one of the `total` points of a manifold centred on `middle`. */
+void point_complete(const grains *dem, uint32_t image, contact_point *cp, abut_vec3 middle, double total, past before);
+/* Whether a point that has been started is near enough for its law. */
+bool point_is_wanted(const grains *dem, const contact_point *cp);
+/* The reduced radius of two elements, for a law. */
+double point_radius(const grains *dem, const abut_pair *pair);
 
 /* seams.c */
 /* Finds the groups of a new list. */
@@ -158,8 +174,8 @@ void seams_group(const grains *dem);
 /* Makes a group's contact points from the hits that its batches have kept. [any worker] */
 void seams_collide(const grains *dem, seam_group *group);
 
-/* other_laws.c: as batch_forces, for those of a batch's points whose law is another plugin's. */
-void other_laws_forces(const step *now, pair_batch *batch, contact_point *points, double ahead);
+/* other_laws.c: as batch_forces, for points that share a law which is not batched. `numbers` gets their history. */
+void other_laws_forces(const step *now, contact_point *points, size_t count, double *numbers, double ahead);
 
 /* shapes.c: sets the forces at all a batch's points from the bodies' velocities, at the depths that those lead to in
  * `ahead` seconds. */

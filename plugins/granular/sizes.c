@@ -163,12 +163,26 @@ static void reduce_scale(const grains *dem, model_scale *scale)
     scale->min_mass = abut_reduce_value(dem->scene, ABUT_MIN, scale->min_mass);
 }
 
+/* A plane on a frame counts as a wall that spans all the bodies. */
+static model_scale scale_of_plane(const grains *dem, const abut_model *model)
+{
+    model_scale scale = {WALL, .min_mass = HUGE_VAL};
+    for (uint32_t e = 0; e < model->count; e++) {
+        scale.reach = abut_max(scale.reach, stiffness_furthest_body(dem, abut_model_point(model, e, 0)));
+        scale.min_mass = model->state->root->mass ? abut_min(scale.min_mass, sizes_mass(model, e)) : HUGE_VAL;
+    }
+    scale.area_by_mass = (model->state->planar ? scale.reach : scale.reach * scale.reach / 3) / scale.min_mass;
+    return scale;
+}
+
 void sizes_start(grains *dem)
 {
     dem->scales = ABUT_NEW(model_scale, dem->model_count);
     for (size_t m = 0; m < dem->model_count; m++) {
         const abut_model *model = dem->models[m];
         model_scale *scale = &dem->scales[m];
+        if (model->proxy_count > 0 && model->outwards && model->state->rigid)
+            *scale = scale_of_plane(dem, model);
         if (model->proxy_count == 0 || model->outwards)
             continue;
         *scale = (model_scale){kind_of(dem, model), .min_size = HUGE_VAL, .min_mass = HUGE_VAL};

@@ -11,79 +11,156 @@ enum { MAX_PAIRS = 1000000 };
 #define DASHPOTS 8.0
 #define FOR_CORNERS 3.0
 #define FOR_SURFACES 0.3
-/* Hertz's stiffness is taken at a depth of this part of the radius. */
-#define DEEPEST 0.02
+/* A law is sampled at this fraction of the radius, unless a lesser depth can be foreseen, or a greater one is met. */
+#define USUAL_STRAIN 0.02
+#define MIN_STRAIN 1e-7
+/* A law stiffens with depth if doubling that raises its stiffness by this factor. */
+#define STIFFENING 1.1
 /* A ball's tangential inverse effective mass, over its normal one. */
 #define SIDEWAYS 3.5
 /* A large body has one packed ball's springs for each patch of its surface of this many finest-grain areas. */
 #define CROWDED_AREA 3.0
 
-static double limit_of(const law *by, double mass, double radius, double crowd)
+/* The least of the limits for four bodies. */
+static double limit_of(rates4 by, double4 mass, double4 radius, double crowd)
 {
-    const double size = by->curved > 0 ? radius * sqrt(DEEPEST / 2) : 1, kn = by->kn * size;
-    const double turning = 2.5 * ROLLING_RATE * by->rolling * by->rolling * kn / 4;
-    const double square = crowd * SPRINGS * abut_max(kn, SIDEWAYS * by->kt * size + turning) / mass;
-    const double viscous = by->zeta * sqrt(kn * mass / 2);
-    const double damping =
-        crowd * DASHPOTS / mass *
-        abut_max(by->cn + by->gn * mass / 2 + 2 * viscous, SIDEWAYS / 2 * (by->ct + by->gt * mass / 2 + viscous));
-    return leapfrog_limit(square, damping);
+    const double4 turning = 2.5 * by.rolling / (radius * radius),
+                  square = crowd * SPRINGS * double4_max(by.kn, SIDEWAYS * by.kt + turning) / mass,
+                  damping = crowd * DASHPOTS * double4_max(by.cn, SIDEWAYS / 2 * by.ct) / mass;
+    double min = HUGE_VAL;
+    for (uint32_t k = 0; k < 4; k++)
+        min = abut_min(min, leapfrog_limit(square[k], damping[k]));
+    return min;
 }
 
-/* Takes the maximum of each stiffness and damping. */
-static void stiffen(law *max, const law *by)
+/* A law between two models. */
+typedef struct partner {
+    law by;
+    const abut_model *a, *b;
+} partner;
+
+static rates4 rates_of(const grains *dem, const partner *with, double4 mass, double4 radius)
 {
-    max->kn = abut_max(max->kn, by->kn);
-    max->kt = abut_max(max->kt, by->kt);
-    max->cn = abut_max(max->cn, by->cn);
-    max->ct = abut_max(max->ct, by->ct);
-    max->gn = abut_max(max->gn, by->gn);
-    max->gt = abut_max(max->gt, by->gt);
-    max->zeta = abut_max(max->zeta, by->zeta);
-    max->rolling = abut_max(max->rolling, by->rolling);
-    max->curved = by->curved;
-    max->hardens = abut_max(max->hardens, by->hardens);
+    if (!with->by.batched)
+        return other_law_sample(dem, &with->by, with->a, with->b);
+    return law_sample(dem, &with->by, mass, radius, with->by.hardens ? USUAL_STRAIN : dem->stepping.strain);
 }
 
 /* The limit for a body covered by the finest grains. All terms scale with `crowd` / mass, so it counts as one of those
  * grains with more contacts. */
 static double covered_limit(const grains *dem, const abut_model *model)
 {
-    const abut_model *fine = dem->finest;
-    law by;
-    if (!fine || fine->shape->mesh || !abut_models_collide(model, fine) || !law_between(dem, model, fine, &by))
+    partner with = {.a = model, .b = dem->finest};
+    if (!with.b || with.b->shape->mesh || !abut_models_collide(model, with.b) ||
+        !law_between(dem, model, with.b, &with.by))
         return HUGE_VAL;
-    const model_scale *large = &dem->scales[model->index], *grain = &dem->scales[fine->index];
+    const model_scale *large = &dem->scales[model->index], *grain = &dem->scales[with.b->index];
     const double size = grain->min_size, area = CROWDED_AREA * (model->state->planar ? size : size * size);
     const double crowd =
-        grain->min_mass *
-        abut_min(large->area_by_mass / area, (double)abut_state_global_count(fine->state) / SPRINGS / large->min_mass);
-    return crowd > 1 ? limit_of(&by, grain->min_mass, size, crowd) : HUGE_VAL;
+        grain->min_mass * abut_min(large->area_by_mass / area,
+                                   (double)abut_state_global_count(with.b->state) / SPRINGS / large->min_mass);
+    const double4 mass = double4_all(grain->min_mass), radius = double4_all(size);
+    return crowd > 1 ? limit_of(rates_of(dem, &with, mass, radius), mass, radius, crowd) : HUGE_VAL;
+}
+
+static bool is_surface(const abut_model *model)
+{
+    return model->shape->mesh && !model->state->root->rigid;
+}
+
+/* The radius of the ball that stands for an element. */
+static double radius_of(const grains *dem, const abut_model *model, uint32_t element)
+{
+    const double radius = abut_model_radius(model, element);
+    return radius > 0                                        ? radius
+           : is_surface(model) || !(model->typical_size > 0) ? dem->grain_size / 2
+                                                             : model->typical_size / 2;
+}
+
+/* Takes the elements four at a time, those with a radius apart from those without. */
+static double elements_limit(const grains *dem, const partner *with, bool rounded)
+{
+    const abut_model *model = with->a;
+    const double crowd = is_surface(model) ? FOR_SURFACES : rounded ? 1 : FOR_CORNERS;
+    const rates4 constant = with->by.batched ? (rates4){0} : rates_of(dem, with, double4_all(0), double4_all(0));
+    double4 mass = {0}, radius = {0};
+    double min = HUGE_VAL;
+    for (uint32_t e = 0, lanes = 0; e < model->count; e++) {
+        const double own = sizes_mass(model, e);
+        if (own < HUGE_VAL && (abut_model_radius(model, e) > 0) == rounded) {
+            for (uint32_t k = lanes++; k < 4; k++) {
+                mass[k] = own;
+                radius[k] = radius_of(dem, model, e);
+            }
+        }
+        if (lanes == 4 || (lanes > 0 && e + 1 == model->count)) {
+            min = abut_min(
+                min, limit_of(with->by.batched ? rates_of(dem, with, mass, radius) : constant, mass, radius, crowd));
+            lanes = 0;
+        }
+    }
+    return min;
+}
+
+static bool stiffens(const grains *dem, const partner *with)
+{
+    const double4 mass = double4_all(1), radius = double4_all(radius_of(dem, with->a, 0));
+    return with->by.batched && law_sample(dem, &with->by, mass, radius, USUAL_STRAIN).kn[0] >
+                                   STIFFENING * law_sample(dem, &with->by, mass, radius, USUAL_STRAIN / 2).kn[0];
 }
 
 static stability model_limit(const grains *dem, const abut_model *model)
 {
-    law worst[2] = {{0}}; /* linear, and curved */
+    stability found = {covered_limit(dem, model)};
+    abut_hash_map tried = {0};
     const size_t stride = 1 + dem->model_count * dem->model_count / MAX_PAIRS;
-    for (size_t m = model->index % stride; m < dem->model_count; m += stride) {
-        const abut_model *other = dem->models[m];
+    for (size_t m = model->index % stride; m < dem->model_count && !model->outwards; m += stride) {
+        partner with = {.a = model, .b = dem->models[m]};
+        if (with.b->proxy_count == 0 || !abut_models_collide(model, with.b) ||
+            !law_between(dem, model, with.b, &with.by))
+            continue;
+        if (with.by.batched && abut_hash_map_add(&tried, abut_hash(0, &with.by, sizeof with.by), (uint32_t)m) != m)
+            continue;
+        found.step = abut_min(found.step, elements_limit(dem, &with, false));
+        if (model->radius)
+            found.step = abut_min(found.step, elements_limit(dem, &with, true));
+        found.hardens |= with.by.hardens;
+        found.curved = found.curved || stiffens(dem, &with);
+    }
+    abut_hash_map_free(&tried);
+    return found;
+}
+
+static bool has_absent_bodies(const grains *dem)
+{
+    bool any = false;
+    for (uint32_t place = 0; place < dem->count; place++) {
+        const abut_state *state = owner_at(dem, place)->state;
+        any |=
+            abut_state_is_absent(state, dem->origins[place].index) && abut_state_owns(state, dem->origins[place].index);
+    }
+    return abut_reduce_value(dem->scene, ABUT_MAX, any) > 0;
+}
+
+/* Hertz's spring holds the energy 4/15 k d^2 at a depth d, where its stiffness is k, and that goes with d^2.5. Nothing
+ * foresees how fast the grains of a source will be. */
+double foreseen_strain(const grains *dem)
+{
+    double max = 0;
+    for (size_t m = 0; m < dem->model_count && dem->manager; m++) {
+        const model_scale *scale = &dem->scales[m];
         law by;
-        if (other->proxy_count > 0 && abut_models_collide(model, other) && law_between(dem, model, other, &by))
-            stiffen(&worst[by.curved > 0], &by);
+        if (scale->kind == WALL || !law_between(dem, dem->models[m], dem->models[m], &by))
+            continue;
+        if (!by.batched || !scale->round)
+            return USUAL_STRAIN;
+        const double radius = scale->min_size, mass = scale->by_cube * radius * radius * radius,
+                     depth = USUAL_STRAIN * radius;
+        const double held =
+            4.0 / 15 * depth * depth * law_sample(dem, &by, double4_all(mass), double4_all(radius), USUAL_STRAIN).kn[0];
+        max = abut_max(max, USUAL_STRAIN * pow(mass * pow(dem->stepping.impact_speed, 2) / (2 * held + 1e-280), 0.4));
     }
-    const bool surface = model->shape->mesh && !model->state->root->rigid;
-    double min = covered_limit(dem, model);
-    for (uint32_t e = 0; e < model->count; e++) {
-        const double mass = sizes_mass(model, e), radius = abut_model_radius(model, e);
-        const double size = radius > 0 ? radius : surface ? dem->grain_size / 2 : model->typical_size / 2;
-        for (uint32_t kind = 0; kind < 2 && mass < HUGE_VAL; kind++)
-            if (worst[kind].kn > 0)
-                min = abut_min(min, limit_of(&worst[kind], mass, size,
-                                             surface      ? FOR_SURFACES
-                                             : radius > 0 ? 1
-                                                          : FOR_CORNERS));
-    }
-    return (stability){min, worst[0].hardens + worst[1].hardens > 0, worst[1].kn > 0};
+    return has_absent_bodies(dem) ? USUAL_STRAIN : abut_clamp(max, MIN_STRAIN, USUAL_STRAIN);
 }
 
 stability contacts_stability(const grains *dem)

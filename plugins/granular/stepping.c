@@ -18,6 +18,12 @@
  * deeper than this fraction of its size, since stiffening a compressed spring adds energy. */
 #define SURPRISE 2.0
 #define UNPRESSED 1e-5
+/* The stable step allows for a whole packing at the assumed strain, so one contact may be this many times as deep. */
+#define LONE_STRAIN 4.0
+/* A step that the loop has chosen is split once it is this many times as long as it would now choose. */
+#define OUTGROWN 1.25
+/* The speed for which a saved medium's stiffness was chosen holds unless this many times as much is foreseen. */
+#define SAVED_SPEED 10.0
 /* The core's limits on the number of sub-steps: in general, and with `cfl`. */
 #define MAX_PARTS 1e7
 #define MAX_CFL_PARTS 1e5
@@ -28,10 +34,13 @@
 static void find_limits(grains *dem)
 {
     stepping *self = &dem->stepping;
-    const stability contacts = contacts_stability(dem);
-    const double springs = self->spring_step, dragged = dem->solver->drag > 0 ? 1 / dem->solver->drag : HUGE_VAL;
-    const double together = springs < HUGE_VAL ? 1 / hypot(1 / contacts.step, 1 / springs) : contacts.step;
+    stability contacts = contacts_stability(dem);
     const bool implicit = dem->solver->implicit;
+    if (self->cement_step < HUGE_VAL && !implicit)
+        contacts.step = 1 / hypot(1 / contacts.step, 1 / self->cement_step);
+    const double springs = implicit ? abut_min(self->spring_step, self->cement_step) : self->spring_step,
+                 dragged = dem->solver->drag > 0 ? 1 / dem->solver->drag : HUGE_VAL;
+    const double together = springs < HUGE_VAL ? 1 / hypot(1 / contacts.step, 1 / springs) : contacts.step;
     self->hardens = contacts.hardens;
     self->curved = contacts.curved;
     dem->stable_step = abut_min(together, dragged);
@@ -42,6 +51,8 @@ static void find_limits(grains *dem)
         self->tolerated_step = self->usual_step;
     else
         self->tolerated_step = implicit ? abut_min(springs, dragged) : dem->stable_step;
+    if (self->chose_dt)
+        self->tolerated_step = abut_min(self->tolerated_step, OUTGROWN * self->usual_step);
     dem->listed = false; /* the lists hold the laws */
 }
 
@@ -52,9 +63,12 @@ void stepping_start(grains *dem)
     self->spring_step = springs_stable_step(dem);
     self->acceleration = abut_reduce_value(dem->scene, ABUT_MAX, speeds_acceleration(dem));
     self->impact_speed = stiffness_impact_speed(dem, speeds_max(dem, 0));
+    const double saved = saved_impact_speed(dem);
+    self->impact_speed = SAVED_SPEED * saved > self->impact_speed ? saved : self->impact_speed;
+    self->cement_step = cement_stable_step(dem);
+    self->strain = foreseen_strain(dem);
     find_limits(dem);
-    if (self->usual_step < HUGE_VAL)
-        abut_scene_suggest_dt(dem->scene, self->usual_step);
+    self->chose_dt = self->usual_step < HUGE_VAL && abut_scene_suggest_dt(dem->scene, self->usual_step);
     self->whole_step = abut_scene_dt(dem->scene);
 }
 
@@ -62,11 +76,22 @@ void stepping_start(grains *dem)
 static void soften_initial_overlaps(grains *dem)
 {
     stepping *self = &dem->stepping;
-    overlap_check_start(dem);
-    if (abut_scene_stats(dem->scene)->substeps > 0 || self->depth <= PREDICTED_DEPTH)
+    const contact_sums sums = overlap_measure_start(dem);
+    overlap_check(dem, &sums);
+    if (abut_scene_stats(dem->scene)->substeps > 0 || self->depth <= ABUT_FORESEEN_DEPTH || saved_impact_speed(dem) > 0)
         return;
-    const double pressed = lever_at(double4_all(self->depth), double4_all(1)).depth[0];
-    self->impact_speed *= pow(PREDICTED_DEPTH / pressed, self->curved ? 1.25 : 1);
+    const double pressed = abut_lever_at(double4_all(self->depth), double4_all(1)).depth[0];
+    self->impact_speed *= pow(ABUT_FORESEEN_DEPTH / pressed, self->curved ? 1.25 : 1);
+    find_limits(dem);
+}
+
+/* Shortens the stable step if a law that stiffens with depth has been pressed much further than was assumed. */
+static void follow_strain(grains *dem, double strain)
+{
+    strain = abut_reduce_value(dem->scene, ABUT_MAX, strain);
+    if (!(strain > LONE_STRAIN * dem->stepping.strain) || dem->stepping.strain >= 1)
+        return;
+    dem->stepping.strain = abut_min(2 * strain / LONE_STRAIN, 1);
     find_limits(dem);
 }
 
@@ -86,10 +111,10 @@ static double hardened_step(const grains *dem, double travel)
     double longest = dem->begun ? GROWTH * self->last_step : HUGE_VAL;
     if (self->acceleration > 0)
         longest = abut_min(longest, sqrt(travel / self->acceleration));
-    if (self->next_depth <= HARDENING_ONSET)
+    if (self->next_depth <= ABUT_HARDENING_ONSET)
         return longest;
-    const lever4 lever = lever_at(double4_all(self->next_depth), double4_all(1));
-    const double hertz = self->curved ? sqrt(lever.depth[0] / HARDENING_ONSET) : 1;
+    const abut_lever4 lever = abut_lever_at(double4_all(self->next_depth), double4_all(1));
+    const double hertz = self->curved ? sqrt(lever.depth[0] / ABUT_HARDENING_ONSET) : 1;
     return abut_min(longest, HARDENED_STEP * self->contact_step / (lever.ratio[0] * sqrt(lever.stiffness[0] * hertz)));
 }
 
@@ -99,6 +124,10 @@ double stepping_longest(void *data, const abut_scene *scene)
     stepping *self = &dem->stepping;
     if (self->hardens && !dem->begun)
         soften_initial_overlaps(dem);
+    else if (self->curved && !dem->begun)
+        follow_strain(dem, overlap_measure_start(dem).strain);
+    if (abut_scene_stats(scene)->substeps == 0)
+        saved_restore(dem);
     const double whole = self->whole_step, travel = allowed_travel(dem),
                  surprise = self->hardens && self->depth < UNPRESSED ? SURPRISE * self->impact_speed : HUGE_VAL;
     const double speed = speeds_max(dem, abut_min(travel / whole, surprise));
@@ -128,9 +157,12 @@ double stepping_longest(void *data, const abut_scene *scene)
     return HUGE_VAL;
 }
 
-void stepping_note(grains *dem, double h)
+void stepping_note(grains *dem, double h, double strain)
 {
     stepping *self = &dem->stepping;
+    if (self->curved)
+        follow_strain(dem, strain);
+    dem->costs.steps++;
     self->last_step = h;
     self->taken = ROUNDING * (self->taken + h) >= self->whole_step ? 0 : self->taken + h;
 }
@@ -150,8 +182,11 @@ void stepping_keep(grains *dem, abut_archive *archive)
         values[k] = *fields[k];
     if (!reads || abut_kept_width(archive, "stepping") > 0)
         abut_keep(archive, "stepping", values, ABUT_COUNT(values));
+    if (!reads || abut_kept_width(archive, "strain") > 0)
+        abut_keep(archive, "strain", &self->strain, 1);
     if (!reads)
         return;
+    self->strain = self->strain > 0 && self->strain <= 1 ? self->strain : 1;
     for (size_t k = 0; k < ABUT_COUNT(fields); k++)
         *fields[k] = values[k] > 0 && values[k] <= ABUT_MAX_LENGTH ? values[k] : 0;
     find_limits(dem);

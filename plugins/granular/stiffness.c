@@ -1,5 +1,5 @@
 /* Automatic stiffness, for contacts to which the scene gives none. It is chosen so that an element that strikes a wall
- * at the greatest predicted speed penetrates by PREDICTED_DEPTH of its size. */
+ * at the greatest predicted speed penetrates by ABUT_FORESEEN_DEPTH of its size. */
 #include "joints.h"
 
 /* The predicted speed if nothing moves or falls, in sizes of the finest grain per second. */
@@ -28,6 +28,14 @@ static region region_of_bodies(const grains *dem)
     return (region){abut_vec(-max[0], -max[1], -max[2]), abut_vec(max[3], max[4], max[5])};
 }
 
+double stiffness_furthest_body(const grains *dem, abut_vec3 point)
+{
+    const region bodies = region_of_bodies(dem);
+    return bodies.low.x > bodies.high.x
+               ? 0
+               : abut_length(abut_vec_max(abut_sub(bodies.high, point), abut_sub(point, bodies.low)));
+}
+
 /* The greatest of direction . x within a region. */
 static double support_of(region box, abut_vec3 direction)
 {
@@ -45,7 +53,7 @@ typedef struct ground {
 static void add_obstacle(const abut_model *model, region bodies, abut_vec3 up, ground *to)
 {
     for (uint32_t e = 0; e < model->count && model->outwards; e++) {
-        const abut_vec3 normal = model->outwards[e];
+        const abut_vec3 normal = abut_plane_normal(model, e);
         const double distance = support_of(bodies, normal) - abut_dot(normal, abut_model_point(model, e, 0));
         to->has_plane |= abut_dot(up, normal) > 0;
         to->fall = abut_max(to->fall, abut_max(abut_dot(up, normal), 0) * distance);
@@ -114,6 +122,7 @@ static double fastest_path(const grains *dem)
 {
     double fastest = dem->joints ? joints_top_speed(dem) : 0;
     for (size_t m = 0; m < dem->model_count; m++) {
+        fastest = abut_max(fastest, abut_length(dem->models[m]->surface_velocity));
         const abut_components *constraints = &dem->models[m]->state->root->solver.constraints;
         for (size_t k = 0; k < constraints->count && dem->models[m]->proxy_count > 0; k++) {
             const abut_constraint *functions = constraints->at[k]->type->functions;
@@ -132,29 +141,32 @@ double stiffness_impact_speed(const grains *dem, double present_speed)
     const double size = finest->min_size, speed = abut_max(present_speed, fastest_path(dem));
     const double push = abut_max(dem->stepping.acceleration, abut_length(dem->gravity));
     double square = speed * speed + 2 * abut_max(greatest_fall(dem), push * size);
-    if (domain_needs_virial(dem->domain)) {
-        const double force = PRESSED_AREA * dem->domain->pressure * (dem->finest->state->planar ? size : size * size);
-        square = abut_max(square, force * PREDICTED_DEPTH * size / finest->min_mass);
-    }
+    const double pressure = abut_max(dem->domain ? dem->domain->pressure : 0, servos_pressure(dem)),
+                 force = PRESSED_AREA * pressure * (dem->finest->state->planar ? size : size * size);
+    square = abut_max(square, force * ABUT_FORESEEN_DEPTH * size / finest->min_mass);
     return square > 0 ? sqrt(square) : IDLE_SPEED * size;
 }
 
 /* The energy m v^2 / 2 is k d^2 / 2 in a linear spring, and 4/15 k sqrt(R) d^2.5 in Hertz's, where R is at least the
  * size. So k goes with the mass over the square or the cube of the size. */
-double stiffness_between(const grains *dem, const abut_model *a, const abut_model *b, bool curved)
+void stiffness_choose(const grains *dem, abut_law_pair *pair)
 {
-    const model_scale *p = &dem->scales[a->index], *q = &dem->scales[b->index];
+    const model_scale *p = &dem->scales[pair->models[0]->index], *q = &dem->scales[pair->models[1]->index];
+    pair->is_wall[0] = p->kind < q->kind;
+    pair->is_wall[1] = q->kind < p->kind;
     if (p->kind == WALL && q->kind == WALL) { /* its force moves nothing */
+        pair->stiffness = pair->modulus = pair->size = 1;
         if (!dem->finest)
-            return 1;
+            return;
         p = &dem->scales[dem->finest->index];
     }
     p = q->kind > p->kind ? q : p;
     q = q->kind < p->kind ? p : q;
-    /* Two bounds on the lesser mass of two elements over that power of the lesser size. */
-    const double size = abut_min(p->min_size, q->min_size),
-                 of_one = curved ? abut_max(p->by_cube, q->by_cube) : abut_max(p->by_square, q->by_square),
-                 of_both = abut_min(p->max_mass, q->max_mass) / (size * size * (curved ? size : 1));
-    const double rate = dem->stepping.impact_speed / PREDICTED_DEPTH;
-    return abut_min(of_one, of_both) * rate * rate * (curved ? 15.0 / 8 / sqrt(PREDICTED_DEPTH) : 1);
+    /* Each has two bounds on the lesser mass of two elements over that power of the lesser size. */
+    const double size = pair->size = abut_min(p->min_size, q->min_size), mass = abut_min(p->max_mass, q->max_mass),
+                 rate = dem->stepping.impact_speed / ABUT_FORESEEN_DEPTH;
+    const double by_square = abut_min(abut_max(p->by_square, q->by_square), mass / (size * size)),
+                 by_cube = abut_min(abut_max(p->by_cube, q->by_cube), mass / (size * size * size));
+    pair->stiffness = abut_clamp(by_square * rate * rate, 1e-100, 1e100);
+    pair->modulus = abut_clamp(by_cube * rate * rate * (15.0 / 8 / sqrt(ABUT_FORESEEN_DEPTH)), 1e-100, 1e100);
 }

@@ -4,7 +4,7 @@
 /* False if the half-space is parallel to the plane. */
 static bool find_wall(const abut_pair *pair, corner *wall)
 {
-    const abut_vec3 outwards = pair->a->outwards[pair->i], point = pair->a->state->x[pair->i];
+    const abut_vec3 outwards = abut_plane_normal(pair->a, pair->i), point = abut_model_point(pair->a, pair->i, 0);
     const double tilt = norm(vec2_of(outwards));
     if (tilt < 1e-9)
         return false;

@@ -29,7 +29,7 @@ LOOP_TEST(a_resumed_run_writes_the_bytes_of_an_unbroken_one, ABUT_COUNT(resumabl
     expect(run_in("legs", text("--steps %d --resume ../saved.h5 --checkpoint ../saved.h5", steps * 4 / 5)) == 0);
     expect(run_in("legs", text("--steps %d --resume ../saved.h5 --threads 2", steps)) == 0);
     expect(strstr(read_file("whole/contacts.csv"), text("\n%d,", steps - 1)));
-    ck_assert_msg(shell("diff -rq whole legs") == 0, "%s", out);
+    ck_assert_msg(shell("diff -rq whole legs") == 0, "scene %d: %s", _i, out);
 }
 END_TEST
 

@@ -132,7 +132,7 @@ static bool is_urgent(search *scan, const abut_box *a, const abut_box *b, motion
 /* closing_of for a convex element and a half-space. */
 static double closing_on_plane(const search *scan, const body *mover, uint32_t i, const abut_model *plane, uint32_t j)
 {
-    const abut_vec3 origin = abut_model_point(plane, j, 0), down = abut_neg(plane->outwards[j]);
+    const abut_vec3 origin = abut_model_point(plane, j, 0), down = abut_neg(abut_plane_normal(plane, j));
     const abut_convex convex = abut_convex_make(mover->model, i, origin);
     const abut_vec3 lowest = abut_madd(abut_convex_support(&convex, down), convex.radius, down);
     const double closing = scan->scene->dt * abut_dot(velocity_at(mover, i, abut_add(origin, lowest)), down);

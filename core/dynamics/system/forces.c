@@ -91,22 +91,40 @@ static abut_contact_motion motion_of(const abut_penalty *penalty, bool implicit)
     const abut_vec3 a = penalty->moves_a ? abut_anchor_position(&bond->a) : abut_zero();
     const abut_vec3 b = penalty->moves_b ? abut_anchor_position(&bond->b) : abut_zero();
     abut_contact_motion motion = {penalty->distance - abut_dot(abut_sub(b, a), bond->contact->normal),
-                                  penalty->outside_velocity, .implicit = implicit};
-    if (!abut_response_of(bond->touch)->law)
+                                  penalty->outside_velocity, .implicit = implicit, .spin = penalty->outside_spin};
+    if (!abut_response_rubs(abut_response_of(bond->touch)))
         return motion;
     motion.step = abut_scene_dt(bond->touch->response->scene);
-    if (penalty->moves_a)
-        motion.velocity = abut_sub(motion.velocity, abut_anchor_velocity(&bond->a));
-    if (penalty->moves_b)
-        motion.velocity = abut_add(motion.velocity, abut_anchor_velocity(&bond->b));
+    for (uint32_t side = 0; side < 2; side++) {
+        const abut_anchor *anchor = side ? &bond->b : &bond->a;
+        if (!(side ? penalty->moves_b : penalty->moves_a))
+            continue;
+        motion.velocity = abut_madd(motion.velocity, side ? 1 : -1, abut_anchor_velocity(anchor));
+        motion.spin = abut_madd(motion.spin, side ? 1 : -1, anchor_spin(anchor));
+    }
     return motion;
 }
 
-static abut_contact_force force_of(const abut_penalty *penalty, abut_contact_motion motion)
+abut_contact_motion bond_motion(const abut_bond *bond, double h)
 {
-    const abut_contact_force answer = abut_bond_evaluate(penalty->bond, motion);
-    if (abut_response_of(penalty->bond->touch)->law)
-        penalty->bond->transient = answer.transient;
+    abut_contact_motion motion = {abut_bond_depth(bond), .step = h};
+    if (abut_response_rubs(abut_response_of(bond->touch))) {
+        motion.velocity = abut_add(abut_sub(abut_anchor_velocity(&bond->b), abut_anchor_velocity(&bond->a)),
+                                   abut_contact_slip(bond->contact));
+        motion.spin = abut_sub(anchor_spin(&bond->b), anchor_spin(&bond->a));
+    }
+    return motion;
+}
+
+abut_contact_force bond_force(abut_bond *bond, abut_contact_motion motion)
+{
+    if (bond->history) {
+        bond->linearised |= motion.implicit;
+        return abut_bond_evaluate_batched(bond, motion, bond->history + 1);
+    }
+    const abut_contact_force answer = abut_bond_evaluate(bond, motion);
+    if (abut_response_of(bond->touch)->law)
+        bond->transient = answer.transient;
     return answer;
 }
 
@@ -147,17 +165,28 @@ static void apply_between(sides ends, abut_vec3 force_on_b, abut_vec3 *f)
         anchor_apply(ends.b, force_on_b, f + ends.b->state->root->solver.slot);
 }
 
+static void turn_between(sides ends, abut_vec3 torque_on_b, abut_vec3 *f)
+{
+    if (abut_square(torque_on_b) == 0)
+        return;
+    if (ends.a)
+        anchor_turn(ends.a, abut_neg(torque_on_b), f + ends.a->state->root->solver.slot);
+    if (ends.b)
+        anchor_turn(ends.b, torque_on_b, f + ends.b->state->root->solver.slot);
+}
+
 void abut_system_force(abut_system *system, double span, double weight, abut_vec3 *f)
 {
     evaluate_states(&(evaluation){system, span, .f = f});
     for (size_t k = 0; k < system->penalties.count; k++) {
         const abut_penalty *penalty = &system->penalties.at[k];
         abut_contact *contact = penalty->bond->contact;
-        const abut_vec3 force = force_of(penalty, motion_of(penalty, false)).force;
-        if (abut_square(force) == 0)
+        const abut_contact_force now = bond_force(penalty->bond, motion_of(penalty, false));
+        turn_between(penalty_sides(penalty), now.torque, f);
+        if (abut_square(now.force) == 0)
             continue;
-        contact->force = abut_madd(contact->force, weight, force);
-        apply_between(penalty_sides(penalty), force, f);
+        contact->force = abut_madd(contact->force, weight, now.force);
+        apply_between(penalty_sides(penalty), now.force, f);
     }
     for (size_t k = 0; k < system->springs.count; k++)
         apply_between(spring_sides(&system->springs.at[k]), abut_neg(pull_of(&system->springs.at[k]).force), f);
@@ -186,7 +215,8 @@ static row_writer allocate_rows(abut_operator *matrix)
         const bool is_penalty = k < system->penalties.count;
         const size_t width = width_of(is_penalty ? penalty_sides(&system->penalties.at[k])
                                                  : spring_sides(&system->springs.at[k - system->penalties.count]));
-        const size_t directions = is_penalty && !abut_response_of(system->penalties.at[k].bond->touch)->law ? 1 : 3;
+        const size_t directions =
+            is_penalty && !abut_response_rubs(abut_response_of(system->penalties.at[k].bond->touch)) ? 1 : 3;
         rows += directions;
         total += directions * width;
         widest = width > widest ? width : widest;
@@ -217,7 +247,8 @@ static void linearise_penalty(row_writer *out, const abut_penalty *penalty, abut
 {
     abut_contact *contact = penalty->bond->contact;
     const abut_contact_motion motion = motion_of(penalty, true);
-    abut_contact_force now = force_of(penalty, motion);
+    abut_contact_force now = bond_force(penalty->bond, motion);
+    turn_between(penalty_sides(penalty), now.torque, f);
     if (abut_square(now.force) == 0 && now.normal_stiffness == 0)
         return;
     abut_vec3 force = abut_madd(now.force, now.tangent_stiffness,

@@ -35,3 +35,7 @@ static inline void row_spread(const abut_row *row, double s, abut_vec3 *y)
 double bond_stiffness(const abut_bond *bond);
 /* The inverse effective mass along the normal, in 1/kg. */
 double bond_inverse_mass(const abut_bond *bond);
+/* The present motion at a contact constraint, in a step h. */
+abut_contact_motion bond_motion(const abut_bond *bond, double h);
+/* Evaluates a constraint's law, and keeps what its history needs. [any worker, one for each constraint] */
+abut_contact_force bond_force(abut_bond *bond, abut_contact_motion motion);

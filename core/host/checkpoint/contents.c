@@ -117,6 +117,17 @@ static void keep_contact(void *data, size_t k, abut_cursor *row)
     abut_pass_vector(row, &contact->history);
 }
 
+static void keep_history(void *data, size_t k, abut_cursor *row)
+{
+    pipeline *stages = data;
+    if (row->reads)
+        ABUT_PUSH(stages->histories, (abut_history){0});
+    for (size_t n = 0; n < ABUT_HISTORY_VECTORS; n++)
+        abut_pass_vector(row, &stages->histories.at[k].vectors[n]);
+    for (size_t n = 0; n < ABUT_HISTORY_SCALARS; n++)
+        abut_pass_real(row, &stages->histories.at[k].scalars[n]);
+}
+
 static void keep_pair(void *data, size_t k, abut_cursor *row)
 {
     pipeline *stages = data;
@@ -136,13 +147,15 @@ static void keep_collisions(abut_archive *archive)
     const size_t width = PAIR_WIDTH + stages->cache_size / sizeof(uint32_t);
     const bool writes = !archive->reads && abut_rank(archive->scene) == 0;
     if (archive->reads) {
-        stages->contacts.count = stages->restored.count = stages->table.entries.count = 0;
+        stages->contacts.count = stages->restored.count = stages->table.entries.count = stages->histories.count = 0;
         stages->made_by = REMEMBERING;
     }
     abut_keep_rows(archive, "contacts", CONTACT_WIDTH,
                    writes && stages->keeps_history && stages->made_by != FILLING ? contacts_with_history(stages)->count
                                                                                  : 0,
                    keep_contact, stages);
+    abut_keep_rows(archive, "histories", sizeof(abut_history) / sizeof(double), writes ? stages->histories.count : 0,
+                   keep_history, stages);
     if (stages->cache_size > 0 && (!archive->reads || abut_kept_width(archive, "pairs") == width))
         abut_keep_rows(archive, "pairs", width, writes ? stages->table.entries.count : 0, keep_pair, stages);
 }

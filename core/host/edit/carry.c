@@ -181,6 +181,8 @@ void carry_rest(reload_job *job)
     archive.successor_count = old->pipeline->models.count;
     if (scene->pipeline->keeps_history && scene->pipeline->cells && old->pipeline->made_by != FILLING)
         carry_contacts(contacts_with_history(job->old->pipeline), scene->pipeline, archive.successors);
+    for (size_t k = 0; k < old->pipeline->histories.count; k++)
+        ABUT_PUSH(scene->pipeline->histories, old->pipeline->histories.at[k]);
     carry_host(job);
     records_keep(&archive, &scene->parts, &scene->spawned);
 }

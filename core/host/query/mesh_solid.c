@@ -47,7 +47,7 @@ static void start(solid_search *search, const collider_pair *pair)
     solid.inside = abut_apply_transposed(carrier->axes, solid.inside);
     *search = (solid_search){.base.a = &pair->a->mesh->tree, .pair = pair, .solid = solid, .is_plane = model->outwards};
     if (model->outwards)
-        search->outwards = abut_apply_transposed(carrier->axes, model->outwards[pair->b->element]);
+        search->outwards = abut_apply_transposed(carrier->axes, abut_plane_normal(model, pair->b->element));
 }
 
 static separating_axis axis_along(const solid_search *search, const obb *box, abut_vec3 normal)

@@ -8,7 +8,7 @@ enum { MAX_STEPS = 1000 };
 
 static double hit_half_space(const abut_model *model, uint32_t element, const ray_span *span, abut_vec3 *normal)
 {
-    *normal = model->outwards[element];
+    *normal = abut_plane_normal(model, element);
     const double height = abut_dot(abut_sub(span->from, abut_model_point(model, element, 0)), *normal),
                  descent = -abut_dot(span->direction, *normal);
     return height <= 0 ? 0 : descent > 0 ? height / descent : HUGE_VAL;

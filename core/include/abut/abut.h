@@ -47,6 +47,7 @@
 #include <abut/linkage.h>
 #include <abut/manifold.h>
 #include <abut/mapping.h>
+#include <abut/medium.h>
 #include <abut/model.h>
 #include <abut/neighbours.h>
 #include <abut/observer.h>
@@ -58,6 +59,7 @@
 #include <abut/response.h>
 #include <abut/runtime.h>
 #include <abut/scene.h>
+#include <abut/signal.h>
 #include <abut/solid.h>
 #include <abut/state.h>
 #include <abut/stress.h>

@@ -37,7 +37,9 @@ enum {
      * such component in the node. Whoever asks for that component finds it filled. */
     ABUT_FILLS = 1U << 11U,
     /* A number, vector or boolean that the component rereads in each step, so an edit need only store a new value. */
-    ABUT_LIVE = 1U << 12U
+    ABUT_LIVE = 1U << 12U,
+    /* The component keeps it up to date, so a saved medium has it even if the scene did not give it. */
+    ABUT_SAVED = 1U << 13U
 };
 
 /* One row of a component's table, from which parsing, validation and `abut describe` all work:
@@ -88,7 +90,8 @@ enum {
     ABUT_LAST = 1U << 4U, /* its finish runs once masses are centred, and abut_state_need gives it `authored` frames */
     ABUT_TEAMWORK = 1U << 5U,  /* it works on grains that are spread over ranks, as team.h describes */
     ABUT_TRUE_GAPS = 1U << 6U, /* an intersection method that finds each pair in range, and its exact distance */
-    ABUT_MEASURES = 1U << 7U   /* the intersection method that queries use, whatever the scene's own is */
+    ABUT_MEASURES = 1U << 7U,  /* the intersection method that queries use, whatever the scene's own is */
+    ABUT_TIMED = 1U << 8U      /* it follows the clock of one run, as a path does, so a saved medium leaves it out */
 };
 
 /* What a scene may write on any component, besides the attributes of its table. */

@@ -10,6 +10,9 @@ typedef struct abut_pipeline {
     int32_t depth;   /* SOFA's depth of hierarchies, which changes no result */
     bool continuous; /* the scene asks for continuous collision detection */
 
+    abut_components laws; /* kept by the core: the scene's responses that have a `law`, or are `batched` */
+    double range;         /* m, kept by the core: the greatest gap across which one of them acts, on any rank */
+
     /* Kept by the core, and valid within a step. */
     ABUT_ARRAY(abut_model *) live; /* the models that take part and whose roots are not `still`, by their indices */
     uint64_t live_revision;        /* changes whenever that list may have, or any root's `still` */

@@ -6,6 +6,7 @@
 #include <abut/force.h>
 #include <abut/groups.h>
 #include <abut/integrator.h>
+#include <abut/medium.h>
 
 /* The interface of listeners, which are called at the start of every step, in document order. */
 #define ABUT_LISTENER_ID "abut.listener/1"
@@ -84,6 +85,10 @@ typedef struct abut_loop {
     double (*longest_step)(void *self, const abut_scene *scene);
     /* It needs the motion that paths prescribe during the step. SOFA's default loop has them a step late. */
     bool on_time;
+    bool chooses_stiffness; /* it offers contact laws one; see abut_law_pair */
+    /* Optional, for a loop whose contacts have a history that a saved medium needs. Gives `sink` each contact that this
+     * rank knows, and returns the speed for which the loop has chosen the stiffness. [between steps] */
+    double (*list_held)(void *self, abut_held_sink *sink, void *data);
 } abut_loop;
 
 /* Whether a root's prescribed paths give it its velocity before each step, and its pose at the end of that step. */

@@ -110,8 +110,8 @@ typedef struct abut_intersector {
     size_t cache_size;
     /* Optional. False if the method's settings turn this cell off. */
     bool (*enabled)(const abut_method *method);
-    /* It gives two balls their one exact contact and does nothing else, so a loop may use a faster kernel of its own in
-     * its place. A plugin that takes the cell and leaves this unset is always called. */
+    /* It gives two balls, or a plane and a ball, their one exact contact and does nothing else, so a loop may use a
+     * faster kernel of its own in its place. A plugin that takes the cell and leaves this unset is always called. */
     bool plain_balls;
     /* Its hits depend only on the poses of the two elements. In a large scene of rigid bodies, the contacts of faceted
      * shapes that hardly move are then carried over without a call. */

@@ -18,6 +18,7 @@ struct abut_model {
     double stiffness, friction, restitution; /* N^0.5, and pure numbers */
     const char *response;                    /* the name of the contact response that the model asks for */
     abut_reals groups;                       /* collision groups, which filter pairs of models */
+    abut_vec3 surface_velocity;              /* m/s, in the axes of its frame */
 
     /* Set before any init. */
     abut_component *component;
@@ -28,13 +29,14 @@ struct abut_model {
 
     /* Set by the shape's finish. By default element i sits on point or frame i of the state. */
     size_t count;
-    uint32_t arity;            /* points of each element */
-    const uint32_t *vertices;  /* those points; NULL for the default */
-    const double *radius;      /* m, for each element; NULL for none */
-    const abut_vec3 *half;     /* m: for each element on a frame, the half sizes of the box that holds its core */
-    const abut_vec3 *outwards; /* if each element is the half-space behind its point, their unit normals */
-    abut_topology *topology;   /* NULL, or with `around` filled */
-    const uint8_t *owns;       /* for each triangle, ABUT_OWNS_... */
+    uint32_t arity;           /* points of each element */
+    const uint32_t *vertices; /* those points; NULL for the default */
+    const double *radius;     /* m, for each element; NULL for none */
+    const abut_vec3 *half;    /* m: for each element on a frame, the half sizes of the box that holds its core */
+    const abut_vec3
+        *outwards; /* if each element is the half-space behind its point, their unit normals; see abut_plane_normal */
+    abut_topology *topology; /* NULL, or with `around` filled */
+    const uint8_t *owns;     /* for each triangle, ABUT_OWNS_... */
     /* For each line with exactly two triangles, their opposite corners, first that of the triangle which is wound along
      * the line. Otherwise ABUT_NONE. */
     const uint32_t *wings;
@@ -132,6 +134,31 @@ static inline uint32_t abut_model_frame(const abut_model *model, uint32_t elemen
     return first;
 }
 
+/* The unit normal of an element that is a half-space, in the axes of the world. */
+static inline abut_vec3 abut_plane_normal(const abut_model *model, uint32_t element)
+{
+    const abut_state *state = model->state;
+    return state->rigid ? abut_rotate(state->q[abut_model_vertex(model, element, 0)], model->outwards[element])
+                        : model->outwards[element];
+}
+
+/* Whether a model has a surfaceVelocity, as a belt does. */
+static inline bool abut_model_conveys(const abut_model *model)
+{
+    return model->surface_velocity.x != 0 || model->surface_velocity.y != 0 || model->surface_velocity.z != 0;
+}
+
+/* An element's surfaceVelocity in the axes of the world, in m/s. It turns with the frame that carries the element. */
+static inline abut_vec3 abut_surface_velocity(const abut_model *model, uint32_t element)
+{
+    const abut_state *state = model->state;
+    if (state->rigid)
+        return abut_rotate(state->q[abut_model_vertex(model, element, 0)], model->surface_velocity);
+    const uint32_t carrier = abut_model_frame(model, element);
+    return carrier == ABUT_NONE ? model->surface_velocity
+                                : abut_rotate(state->root->q[carrier], model->surface_velocity);
+}
+
 /* Whether a model's elements are solids on unconstrained points with a mass. Such a point of a root is a grain. */
 static inline bool abut_model_holds_grains(const abut_model *model)
 {
@@ -200,6 +227,13 @@ ABUT_API abut_convex abut_convex_make(const abut_model *model, uint32_t element,
 
 /* Sets a box for each element as it lies at present, with no margin. [once loaded; any worker] */
 ABUT_API void abut_model_bounds(const abut_model *model, abut_box *boxes);
+
+/* Receives the mass properties of the part of an element that earlier ones cover, in the axes of its root's frame. */
+typedef void abut_shared_sink(void *data, const abut_model *model, uint32_t element, abut_bulk shared);
+
+/* Finds where solids on one frame overlap, so that their union can be weighed. The models are on one root, and are
+ * solids or closed meshes of triangles. A mesh is one solid on each frame, for which its first element there stands. */
+ABUT_TOOLKIT void abut_models_shared(const abut_model *const *models, size_t count, abut_shared_sink *sink, void *data);
 
 /* Whether the settings of two models, which may be one, let them collide. */
 ABUT_API bool abut_models_may_collide(const abut_model *a, const abut_model *b);

@@ -31,6 +31,15 @@ typedef struct abut_touch {
     bool default_friction; /* set by `select` if the scene gives no friction here, so that a solver's own may count */
 } abut_touch;
 
+/* The most that a law on vectors may keep for one contact; see law.h. */
+enum { ABUT_HISTORY_VECTORS = 4, ABUT_HISTORY_SCALARS = 8 };
+
+/* The history of one contact under such a law. */
+typedef struct abut_history {
+    abut_vec3 vectors[ABUT_HISTORY_VECTORS];
+    double scalars[ABUT_HISTORY_SCALARS];
+} abut_history;
+
 /* A contact constraint. It keeps (b - a) . normal, between its anchors, from falling below `distance`. */
 typedef struct abut_bond {
     abut_contact *contact;
@@ -38,10 +47,14 @@ typedef struct abut_bond {
     double share;    /* its weight, as a fraction of one contact's strength */
     double distance; /* m: the contact pair's, plus the radius of each side that is anchored at its core */
     abut_anchor a, b;
-    /* Set only if the response has a `law`. */
-    double mass;         /* kg: the reduced mass of the two sides along the normal; 0 if neither can move */
-    double radius;       /* m: their reduced radius of curvature */
-    abut_vec3 transient; /* kept by the core: the `transient` of the law's last result */
+    /* Set only if the response has a `law`, or is `batched`. */
+    double mass;                 /* kg: the reduced mass of the two sides along the normal; 0 if neither can move */
+    double radius;               /* m: their reduced radius of curvature */
+    abut_vec3 transient, torque; /* kept by the core: those of the law's last result */
+    /* Kept by the core, for a `batched` law. */
+    abut_history *history; /* as the step began, and then as it was last evaluated; NULL for none */
+    double range;          /* m: the gap up to which the law acts */
+    bool linearised;       /* an implicit integrator has taken it */
 } abut_bond;
 
 /* A contact constraint's violation in the present state, in m; negative while it is slack. */
@@ -53,7 +66,7 @@ static inline double abut_bond_depth(const abut_bond *bond)
 
 /* What enforces a response's contact constraints. */
 typedef enum abut_response_kind {
-    ABUT_BY_FORCE,      /* integrators, through a contact law: `push` or `law` */
+    ABUT_BY_FORCE,      /* integrators, through a contact law: `push`, `law` or `batched` */
     ABUT_BY_MULTIPLIER, /* a constraint solver, after free motion */
     ABUT_BY_PROJECTION, /* a constraint solver, on velocities and then on positions */
 
@@ -65,8 +78,9 @@ typedef enum abut_response_kind {
 typedef struct abut_contact_motion {
     double depth;       /* m: by how much the gap is below the bond's `distance`; negative while they are apart */
     abut_vec3 velocity; /* m/s: of b's surface relative to a's */
-    double step;   /* s: the time over which friction has slipped since the contact's `history` was set; may be 0 */
-    bool implicit; /* the force will be linearised, so the step will deliver less than a stiff spring pushes now */
+    double step;    /* s: the time over which friction has slipped since the contact's `history` was set; may be 0 */
+    bool implicit;  /* the force will be linearised, so the step will deliver less than a stiff spring pushes now */
+    abut_vec3 spin; /* rad/s: b's less a's */
 } abut_contact_motion;
 
 /* The result of a contact law. Solvers take their stable step and their matrices from the three derivatives. */
@@ -80,6 +94,7 @@ typedef struct abut_contact_force {
     /* N: a part of the force to leave out of the contact's history, such as a dashpot's. The rest comes back in the
      * next step as bond->contact->history, which is how a friction spring remembers its stretch. */
     abut_vec3 transient;
+    abut_vec3 torque; /* N m: a couple on b, such as rolling resistance. Every solver takes it as explicit */
 } abut_contact_force;
 
 /* The interface of contact responses. A scene names one in `response`, and its attributes in `responseParams`. */
@@ -92,8 +107,8 @@ typedef struct abut_response {
     /* Optional. Chooses the contacts that act, by setting their shares, which start as zeros. Without it each gets 1. A
      * response of hard contacts also sets the touch's friction here. [any worker] */
     void (*select)(const void *self, abut_touch *touch, double *shares);
-    /* A response of kind ABUT_BY_FORCE is a contact law, and gives either `push` or `law`. This is the short form, for
-     * an elastic law without friction: it returns the force in N along the normal, and sets its derivative by the
+    /* A response of kind ABUT_BY_FORCE is a contact law, and gives `push`, `law` or `batched`. This is the short form,
+     * for an elastic law without friction: it returns the force in N along the normal, and sets its derivative by the
      * depth. [any worker] */
     double (*push)(const void *self, const abut_bond *bond, double depth, double *stiffness);
     bool by_material; /* it reads the models' contactFriction */
@@ -101,7 +116,15 @@ typedef struct abut_response {
     /* The full form, with damping and friction. It may be called several times in a step, and must change nothing. It
      * should scale its force by the bond's `share`. [any worker] */
     abut_contact_force (*law)(const void *self, const abut_bond *bond, abut_contact_motion motion);
+    /* The form for grains, which runs on vectors and has a history of its own; see law.h. */
+    const struct abut_law *batched;
 } abut_response;
+
+/* Whether a response is a contact law that reads the motion, and not only the depth. */
+static inline bool abut_response_rubs(const abut_response *response)
+{
+    return response->law || response->batched;
+}
 
 /* The interface whose functions are an abut_contact_manager. */
 #define ABUT_CONTACT_MANAGER_ID "abut.contact_manager/1"
@@ -129,16 +152,37 @@ static inline void abut_touch_select(abut_touch *touch, double *shares)
         shares[k] = 1;
 }
 
+/* For solvers: evaluates a constraint's `batched` law. Unless `after` is NULL, it gets the new history. [any worker] */
+ABUT_TOOLKIT abut_contact_force abut_bond_evaluate_batched(const abut_bond *bond, abut_contact_motion motion,
+                                                           abut_history *after);
+
 /* For solvers: evaluates a constraint's contact law, in whichever form the response gives it. [any worker] */
 static inline abut_contact_force abut_bond_evaluate(const abut_bond *bond, abut_contact_motion motion)
 {
     const abut_response *response = abut_response_of(bond->touch);
+    if (response->batched)
+        return abut_bond_evaluate_batched(bond, motion, NULL);
     if (response->law)
         return response->law(bond->touch->response->self, bond, motion);
-    abut_contact_force made = {{0, 0, 0}, 0, 0, 0, {0, 0, 0}};
+    abut_contact_force made = {{0, 0, 0}, 0, 0, 0, {0, 0, 0}, {0, 0, 0}};
     made.force = abut_scale(response->push(bond->touch->response->self, bond, motion.depth, &made.normal_stiffness),
                             bond->contact->normal);
     return made;
+}
+
+/* What the models' surfaceVelocity adds to the velocity of b relative to a at a contact with this normal, in m/s. */
+static inline abut_vec3 abut_surface_slip(const abut_model *a, uint32_t i, const abut_model *b, uint32_t j,
+                                          abut_vec3 normal)
+{
+    if (!abut_model_conveys(a) && !abut_model_conveys(b))
+        return abut_zero();
+    return abut_across(abut_sub(abut_surface_velocity(b, j), abut_surface_velocity(a, i)), normal);
+}
+
+/* As abut_surface_slip, of a contact. */
+static inline abut_vec3 abut_contact_slip(const abut_contact *contact)
+{
+    return abut_surface_slip(contact->a, contact->i, contact->b, contact->j, contact->normal);
 }
 
 /* Coulomb's law: the factor, at most 1, that brings a friction force of this squared length within its limit. */

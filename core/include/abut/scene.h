@@ -57,10 +57,11 @@ typedef struct abut_stats {
     double solve_seconds;    /* the rest of the step */
     size_t pairs, contacts;  /* at the last detection */
     size_t max_contacts;
-    size_t groups;     /* integration groups in the last step */
-    size_t lost;       /* grains that have left their domain */
-    uint64_t substeps; /* in all steps; equals `steps` unless a loop's `cfl` has split some */
-    uint64_t impacts;  /* caught by continuous collision detection */
+    size_t groups;              /* integration groups in the last step */
+    size_t lost;                /* grains that have left their domain */
+    uint64_t substeps;          /* in all steps; equals `steps` unless a loop's `cfl` has split some */
+    uint64_t impacts;           /* caught by continuous collision detection */
+    size_t bonds, broken_bonds; /* of cement: those that are intact, and those that have broken */
 
     /* Under MPI, the times are this rank's, and the counts are totals over all ranks. */
     double waiting_seconds; /* the part of step_seconds spent waiting for other ranks */

@@ -92,6 +92,17 @@ static inline abut_bulk abut_surface_bulk(const abut_surface *surface)
     return abut_bulk_within(surface->points.at, surface->triangles.at, surface->triangles.count / 3);
 }
 
+/* One of several solids that may overlap: the inside of a closed surface, or else a ball. */
+typedef struct abut_part {
+    abut_vec3 centre;
+    double radius;
+    abut_surface surface; /* in the same axes as the other parts; without triangles for a ball */
+} abut_part;
+
+/* Sets, for each part, the mass properties of what it shares with those before it. The union is the sum of the parts
+ * less all of these. If `planar`, the parts are cut at z = 0. The error is under a thousandth of what is shared. */
+ABUT_TOOLKIT void abut_parts_shared(const abut_part *parts, size_t count, bool planar, abut_bulk *shared);
+
 /* Advances a torque-free rotation by `span` seconds. The inertia is in body axes, and the spin in world axes. */
 ABUT_TOOLKIT void abut_free_rotation(abut_mat3 inertia, double span, abut_quat *q, abut_vec3 *spin);
 

@@ -13,7 +13,8 @@ typedef struct abut_penalty {
     abut_bond *bond;
     bool moves_a, moves_b;
     double distance;            /* m: the bond's, less what such sides add to (b - a) . normal */
-    abut_vec3 outside_velocity; /* m/s: what they add to b's velocity less a's */
+    abut_vec3 outside_velocity; /* m/s: what they, and moving surfaces, add to b's velocity less a's */
+    abut_vec3 outside_spin;     /* rad/s: the same for the spins */
 } abut_penalty;
 
 /* One end of an abut_spring. */

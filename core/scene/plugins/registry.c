@@ -2,6 +2,7 @@
 #include "scene/plugins/registry.h"
 
 #include <abut/abut.h>
+#include <abut/law.h>
 
 typedef ABUT_ARRAY(abut_attribute) attribute_list;
 
@@ -67,8 +68,10 @@ static const char *fault_of_functions(const abut_component_type *type)
                 "the `functions` of %s are not a table for %s; give that table, with its sizeof as `size`", type->name,
                 tables[k].interface_id);
     const abut_response *response = type_implements(type, ABUT_RESPONSE_ID) ? type->functions : NULL;
-    if (response && response->kind == ABUT_BY_FORCE && !response->push && !response->law)
-        return abut_format("%s acts by force, and so needs `push` or `law`", type->name);
+    if (response && response->kind == ABUT_BY_FORCE && !response->push && !abut_response_rubs(response))
+        return abut_format("%s acts by force, and so needs `push`, `law` or `batched`", type->name);
+    if (response && response->batched && (!response->batched->needs || !response->batched->evaluate))
+        return abut_format("the `batched` law of %s needs both `needs` and `evaluate`", type->name);
     if (type_implements(type, ABUT_METHOD_ID) && size && !((const abut_method_base *)type->functions)->name)
         return abut_format("the method %s needs the `name` of its base, or no `functions`", type->name);
     if (type_implements(type, ABUT_JOINT_KIND_ID) &&

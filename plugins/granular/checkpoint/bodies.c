@@ -78,11 +78,14 @@ static void keep_exactly(grains *dem, abut_archive *archive)
     abut_keep_index(archive, "present", &present, (size_t)dem->count + 1);
     abut_keep_index(archive, "lists_since_sort", &lists, UINT32_MAX);
     abut_keep(archive, "travel", &travel, 1);
-    checkpoint_keep_contacts(dem, archive);
+    skin_keep(dem, archive);
     if (reads) {
         dem->present = dem->seen = (uint32_t)present;
         order_bodies_as(dem, task.new_places);
-        neighbours_list(dem, 2 * dem->skin);
+    }
+    checkpoint_keep_contacts(dem, archive);
+    if (reads) {
+        neighbours_list(dem, 2 * dem->skin, true);
         dem->lists_since_sort = (uint32_t)lists;
         dem->travel = travel;
     }
@@ -103,7 +106,7 @@ static void keep_loosely(grains *dem, abut_archive *archive)
     checkpoint_keep_contacts(dem, archive);
     order_bodies(dem);
     bodies_show(dem);
-    neighbours_list(dem, dem->skin);
+    neighbours_list(dem, dem->skin, false);
 }
 
 void checkpoint_keep(abut_component *loop, abut_archive *archive)

@@ -1,17 +1,19 @@
 /* Saves and restores contact history. Each side is a model and a global element index, valid on any rank. */
-#include "../balls.h"
 #include "../decomp/decomp.h"
 #include "../shapes.h"
 
-enum { SIDES_WIDTH = 4, BALLS_WIDTH = SIDES_WIDTH + 7, POINT_WIDTH = SIDES_WIDTH + 11 };
+/* A row has the sides, for a point its feature and its normal, and then two vectors and one scalar of history. Whatever
+ * else the laws keep comes last. */
+enum { SIDES_WIDTH = 4, POINT_WIDTH = 4, USUAL_VECTORS = 2, USUAL_SCALARS = 1 };
 
 typedef struct keep_task {
     const grains *dem;
     const abut_archive *archive;
-    history_list balls;
-    ABUT_ARRAY(const point_history *) points;
-    abut_indices cands;    /* of those points, or those with a cache */
-    abut_hash_map cand_of; /* by key */
+    uint32_t vectors, scalars; /* in the rows */
+    bool of_balls;             /* the table is that of the balls' list */
+    abut_reals rows;           /* while they are being written */
+    abut_indices cands;        /* those with a cache */
+    abut_hash_map cand_of;     /* by key */
 } keep_task;
 
 /* Saves or restores one side of a contact. On reading, false if the element is not on this rank. */
@@ -43,56 +45,91 @@ static bool keep_sides(const keep_task *task, abut_cursor *row, abut_pair *pair)
     return keep_side(task, row, &pair->b, &pair->j) && first;
 }
 
-static void keep_balls(void *data, size_t k, abut_cursor *row)
+static size_t width_of(const keep_task *task)
 {
-    const keep_task *task = data;
-    const grains *dem = task->dem;
-    ball_history kept = row->reads ? (ball_history){0} : task->balls.at[k];
-    const uint32_t a = pair_first(kept.pair), b = pair_second(kept.pair);
-    abut_pair pair =
-        row->reads ? (abut_pair){0}
-                   : (abut_pair){model_at(dem, a), model_at(dem, b), dem->origins[a].index, dem->origins[b].index};
-    const bool here = keep_sides(task, row, &pair);
-    for (uint32_t n = 0; n < 4; n++)
-        kept.shear[n] = abut_pass_float(row, kept.shear[n]);
-    for (uint32_t n = 0; n < 3; n++)
-        kept.twist[n] = abut_pass_float(row, kept.twist[n]);
-    if (!row->reads || !here)
-        return;
-    row->bad |= !is_balls(dem, pair.a) || !is_balls(dem, pair.b);
-    if (!row->bad)
-        ABUT_PUSH(dem->balls->arrived,
-                  history_between(kept, bodies_find(dem, pair.a, pair.i), bodies_find(dem, pair.b, pair.j)));
+    return SIDES_WIDTH + (task->of_balls ? 0U : POINT_WIDTH) + 3 * (size_t)task->vectors + task->scalars;
 }
 
-/* A pair across ranks is written by the owner of the grain with the lower id. */
-static void list_balls(keep_task *task)
+/* On reading, false if a side is not on this rank. */
+static bool pass_contact(const keep_task *task, abut_cursor *row, abut_held_contact *contact)
 {
-    const grains *dem = task->dem;
-    for (uint32_t b = 0; b < dem->balls->block_count; b++) {
-        touching_walk walk = touching_in(dem->balls, b);
-        for (ball_history found; touching_next(&walk, &found);) {
-            const uint32_t first = pair_first(found.pair), second = pair_second(found.pair);
-            if (!is_ghost_at(dem, second) || id_of(dem, dem->origins[first]) < id_of(dem, dem->origins[second]))
-                ABUT_PUSH(task->balls, found);
-        }
+    const bool here = keep_sides(task, row, &contact->sides);
+    abut_history *history = &contact->history;
+    if (!task->of_balls) {
+        contact->feature = abut_pass_index(row, contact->feature, UINT64_MAX);
+        abut_pass_vector(row, &contact->normal);
     }
+    abut_pass_vector(row, &history->vectors[0]);
+    if (task->of_balls)
+        abut_pass_real(row, &history->scalars[0]);
+    abut_pass_vector(row, &history->vectors[1]);
+    if (!task->of_balls)
+        abut_pass_real(row, &history->scalars[0]);
+    for (uint32_t k = USUAL_VECTORS; k < task->vectors; k++)
+        abut_pass_vector(row, &history->vectors[k]);
+    for (uint32_t k = USUAL_SCALARS; k < task->scalars; k++)
+        abut_pass_real(row, &history->scalars[k]);
+    return here;
 }
 
-static void keep_point(void *data, size_t k, abut_cursor *row)
+/* A pair across ranks is written by one of them: in the balls' list, by the owner of the grain with the lower id. */
+static bool is_written_here(const grains *dem, const abut_pair *pair, bool of_balls)
+{
+    const uint32_t a = pair->a->state->root->ranks.owners ? bodies_find(dem, pair->a, pair->i) : dem->count,
+                   b = pair->b->state->root->ranks.owners ? bodies_find(dem, pair->b, pair->j) : dem->count;
+    if (of_balls && is_ghost_at(dem, b))
+        return id_of(dem, dem->origins[a]) < id_of(dem, dem->origins[b]);
+    return !is_ghost_at(dem, a);
+}
+
+static void add_row(void *data, const abut_held_contact *contact)
+{
+    keep_task *task = data;
+    if (!is_written_here(task->dem, &contact->sides, task->of_balls))
+        return;
+    ABUT_RESIZE(task->rows, task->rows.count + width_of(task));
+    abut_held_contact copy = *contact;
+    pass_contact(task, &(abut_cursor){task->rows.at + task->rows.count - width_of(task)}, &copy);
+}
+
+static void keep_row(void *data, size_t k, abut_cursor *row)
 {
     const keep_task *task = data;
-    point_history entry = row->reads ? (point_history){0} : *task->points.at[k];
-    const candidate *cand = row->reads ? &(candidate){0} : &task->dem->shapes->now.cands.at[task->cands.at[k]];
-    abut_pair pair = {cand->a, cand->b, entry.i, entry.j};
-    const bool here = keep_sides(task, row, &pair);
-    entry.feature = abut_pass_index(row, entry.feature, UINT64_MAX);
-    abut_pass_vector(row, &entry.normal);
-    abut_pass_vector(row, &entry.after.shear);
-    abut_pass_vector(row, &entry.after.twist);
-    abut_pass_real(row, &entry.after.closing);
-    if (row->reads && here && !row->bad)
-        shapes_inherit(task->dem, &pair, entry, NULL);
+    abut_held_contact contact = {0};
+    if (!row->reads)
+        memcpy(row->at, task->rows.at + k * width_of(task), width_of(task) * sizeof(double));
+    else if (pass_contact(task, row, &contact) && !row->bad)
+        held_inherit(task->dem, &contact);
+}
+
+/* Only a history that is larger than the usual one has its size stored. */
+static void keep_layout(keep_task *task, abut_archive *archive)
+{
+    const history_layout own = task->dem->history;
+    const bool reads = abut_archive_reads(archive);
+    size_t vectors = !reads && own.vectors > USUAL_VECTORS ? own.vectors - USUAL_VECTORS : 0,
+           scalars = !reads && own.scalars > USUAL_SCALARS ? own.scalars - USUAL_SCALARS : 0;
+    if (reads ? abut_kept_width(archive, "more_vectors") > 0 : vectors + scalars > 0) {
+        abut_keep_index(archive, "more_vectors", &vectors, ABUT_HISTORY_VECTORS - USUAL_VECTORS + 1);
+        abut_keep_index(archive, "more_scalars", &scalars, ABUT_HISTORY_SCALARS - USUAL_SCALARS + 1);
+    }
+    task->vectors = USUAL_VECTORS + (uint32_t)vectors;
+    task->scalars = USUAL_SCALARS + (uint32_t)scalars;
+}
+
+void checkpoint_keep_contacts(const grains *dem, abut_archive *archive)
+{
+    keep_task task = {dem, archive};
+    keep_layout(&task, archive);
+    for (uint32_t table = 0; table < 2; table++) {
+        task.of_balls = table == 0;
+        task.rows.count = 0;
+        if (!abut_archive_reads(archive))
+            (task.of_balls ? balls_list_held : shapes_list_held)(dem, add_row, &task);
+        abut_keep_rows(archive, task.of_balls ? "balls" : "touches", width_of(&task), task.rows.count / width_of(&task),
+                       keep_row, &task);
+    }
+    abut_free(task.rows.at);
 }
 
 /* One pair of a candidate's elements. */
@@ -100,36 +137,6 @@ static abut_pair pair_of(const candidate *cand)
 {
     return (abut_pair){cand->a, cand->b, (uint32_t)(cand->key >> 32U) - cand->a->first_proxy,
                        (uint32_t)cand->key - cand->b->first_proxy};
-}
-
-static bool is_written_here(const grains *dem, const candidate *cand)
-{
-    return !cand->a->state->root->ranks.owners || !is_ghost_at(dem, bodies_find(dem, cand->a, pair_of(cand).i));
-}
-
-static void list_points(keep_task *task)
-{
-    const pair_table *list = &task->dem->shapes->now;
-    for (const pair_batch *batch = list->batches.at; batch < list->batches.at + list->batches.count; batch++)
-        for (uint32_t c = batch->first_cand; c < batch->first_cand + batch->cands; c++) {
-            const candidate *cand = &list->cands.at[c];
-            for (uint32_t k = 0; k < cand->points && is_written_here(task->dem, cand); k++) {
-                ABUT_PUSH(task->points, &batch->history.at[cand->first_point + k]);
-                ABUT_PUSH(task->cands, c);
-            }
-        }
-}
-
-void checkpoint_keep_contacts(const grains *dem, abut_archive *archive)
-{
-    keep_task task = {dem, archive};
-    if (!abut_archive_reads(archive)) {
-        list_balls(&task);
-        list_points(&task);
-    }
-    abut_keep_rows(archive, "balls", BALLS_WIDTH, task.balls.count, keep_balls, &task);
-    abut_keep_rows(archive, "touches", POINT_WIDTH, task.points.count, keep_point, &task);
-    FREE_ALL(task.balls.at, (void *)task.points.at, task.cands.at);
 }
 
 /* A candidate that is listed in several periodic images gets the same cache in each. */
@@ -162,7 +169,8 @@ void checkpoint_keep_caches(const grains *dem, abut_archive *archive)
             const uint32_t next = first == c ? ABUT_NONE : task.cands.at[first];
             ABUT_PUSH(task.cands, next);
             task.cands.at[first] = first == c ? ABUT_NONE : c;
-        } else if (is_written_here(dem, &list->cands.at[c]) && memcmp(list->caches.at + c * size, blank, size) != 0) {
+        } else if (is_written_here(dem, (const abut_pair[]){pair_of(&list->cands.at[c])}, false) &&
+                   memcmp(list->caches.at + c * size, blank, size) != 0) {
             ABUT_PUSH(task.cands, c);
         }
     abut_keep_rows(archive, "caches", width, task.cands.count, keep_cache, &task);

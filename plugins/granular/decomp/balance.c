@@ -2,7 +2,7 @@
  * and not from a clock, so a run repeats to the bit. */
 #include "decomp.h"
 
-#include "../balls.h"
+#include "../balls/balls.h"
 #include "../shapes.h"
 
 /* Space is partitioned anew when a rank would exceed the mean work by this fraction. */
@@ -15,9 +15,9 @@
 #define MIN_TRUST 0.125
 
 /* Approximate costs, in nanoseconds per step. */
-#define FOR_A_GRAIN 14.0F
-#define FOR_TWO_BALLS 3.0F
-#define FOR_THEIR_CONTACT 7.0F
+#define FOR_A_GRAIN 10.0F
+#define FOR_TWO_BALLS 2.0F
+#define FOR_THEIR_CONTACT 9.0F
 #define FOR_ROLLING_OR_HERTZ 6.0F
 #define FOR_TWO_ELEMENTS 30.0F
 #define FOR_A_POINT 60.0F
@@ -42,24 +42,27 @@ static void charge(const routing *task, uint32_t a, uint32_t b, float cost)
     task->costs[b] += local[0] ? cost / 2 : cost;
 }
 
+static void charge_run(const routing *task, const ball_block *block, const run *of)
+{
+    const grains *dem = task->dem;
+    const uint32_t begin = (uint32_t)(block - dem->balls->blocks) << dem->balls->block_bits;
+    const float contact = FOR_THEIR_CONTACT + FOR_ROLLING_OR_HERTZ * (float)(of->by.torque + dem->stepping.curved);
+    for (uint32_t k = 0; k < of->count; k++) {
+        const uint32_t second = second_of(dem, block, of, of->pairs[k]).place;
+        const float half = (k < of->held ? FOR_TWO_BALLS + contact : FOR_TWO_BALLS) / 2;
+        task->costs[begin + pair_first(of->pairs[k])] += second < dem->present ? half : 2 * half;
+        task->costs[second < dem->count ? second : dem->count] += half;
+    }
+}
+
 static void find_costs(const routing *task)
 {
     const grains *dem = task->dem;
     for (uint32_t place = 0; place <= dem->count; place++)
         task->costs[place] = FOR_A_GRAIN;
-    for (uint32_t b = 0; b < dem->balls->block_count; b++) {
-        const ball_block *block = &dem->balls->blocks[b];
-        const float contact =
-            FOR_THEIR_CONTACT +
-            FOR_ROLLING_OR_HERTZ * (float)(block->rolls + (block->laws.count > 0 && block->laws.at->curved > 0));
-        for (const ball_pair *pair = block->pairs; pair < block->pairs + block->count; pair++) {
-            const float half = (*pair & TOUCHED ? FOR_TWO_BALLS + contact : FOR_TWO_BALLS) / 2;
-            if (pair_first(*pair) >> dem->balls->block_bits != b)
-                continue;
-            task->costs[pair_first(*pair)] += pair_second(*pair) < dem->present ? half : 2 * half;
-            task->costs[pair_second(*pair)] += half;
-        }
-    }
+    for (const ball_block *block = dem->balls->blocks; block < dem->balls->blocks + dem->balls->block_count; block++)
+        for (const run *of = block->runs.at; of < block->runs.at + block->runs.count; of++)
+            charge_run(task, block, of);
     const pair_table *list = &dem->shapes->now;
     for (const abut_pair *pair = list->pairs.at; pair < list->pairs.at + list->pairs.count; pair++) {
         const bool first = pair == list->pairs.at || pair[-1].entry != pair->entry;

@@ -23,7 +23,7 @@ struct decomp {
     double trust;              /* from 0, which balances storage, to 1, which balances work */
     abut_hash_map point_by_id; /* during migration: finds grains of partly stored states */
 
-    size_t ghost_size;         /* the bytes of a body that a ghost needs in each step */
+    size_t ghost_size;         /* the bytes that a ghost needs in each step: its body, and perhaps its orientation */
     abut_indices sent, ghosts; /* as point_at numbers them, in the order of the messages */
     abut_rank_messages out, in;
 };
@@ -66,6 +66,6 @@ void ghosts_renew(const grains *dem);
 
 /* history.c */
 /* Moves the history of all contacts with a ghost, or with a grain that leaves, from the lists to the outboxes. */
-void history_pack(const grains *dem, const uint32_t *dest, abut_bytes *outboxes);
+void history_send(const grains *dem, const uint32_t *dest, abut_bytes *outboxes);
 /* Call once the grains and the ghosts have arrived. */
-void history_unpack(const grains *dem, const abut_bytes *in);
+void history_receive(const grains *dem, const abut_bytes *in);

@@ -114,27 +114,48 @@ void ghosts_renew(const grains *dem)
     abut_scratch_release(mark);
 }
 
-/* Intersectors read poses from the states. */
-static void show_poses(const grains *dem)
+/* The orientation of a point, if ghosts have one and its state does too. */
+static abut_quat *orientation_of(const grains *dem, uint32_t point)
 {
-    for (uint32_t place = dem->present; place < dem->seen; place++) {
-        const origin at = dem->origins[place];
-        if (!dem->owners.at[at.owner].eager)
-            continue;
-        body_show(dem, place);
-        if (state_at(dem, at)->rigid)
-            state_at(dem, at)->q[at.index] = dem->bodies[place].q;
+    const origin at = dem->origins[dem->places[point]];
+    return dem->decomp->ghost_size > sizeof(body) && state_at(dem, at)->rigid ? &state_at(dem, at)->q[at.index] : NULL;
+}
+
+static void write_ghosts(const grains *dem)
+{
+    const decomp *self = dem->decomp;
+    for (size_t k = 0; k < self->sent.count; k++) {
+        char *to = self->out.bytes.at + k * self->ghost_size;
+        const abut_quat *q = orientation_of(dem, self->sent.at[k]);
+        memcpy(to, &dem->bodies[dem->places[self->sent.at[k]]], sizeof(body));
+        if (q)
+            memcpy(to + sizeof(body), q, sizeof *q);
     }
-    for (size_t s = 0; s < dem->decomp->mapped.count; s++)
-        abut_state_update_mapped(dem->decomp->mapped.at[s]);
+}
+
+/* Intersectors read poses from the states. */
+static void read_ghosts(const grains *dem)
+{
+    const decomp *self = dem->decomp;
+    for (size_t k = 0; k < self->ghosts.count; k++) {
+        const char *from = self->in.bytes.at + k * self->ghost_size;
+        const uint32_t place = dem->places[self->ghosts.at[k]];
+        abut_quat *q = orientation_of(dem, self->ghosts.at[k]);
+        memcpy(&dem->bodies[place], from, sizeof(body));
+        if (q)
+            memcpy(q, from + sizeof(body), sizeof *q);
+        if (owner_at(dem, place)->eager)
+            body_show(dem, place);
+    }
+    for (size_t s = 0; s < self->mapped.count; s++)
+        abut_state_update_mapped(self->mapped.at[s]);
 }
 
 bool ghosts_refresh(grains *dem, bool lists_hold)
 {
     const decomp *self = dem->decomp;
-    const size_t size = self->ghost_size;
-    for (size_t k = 0; k < self->sent.count && lists_hold; k++)
-        memcpy(self->out.bytes.at + k * size, &dem->bodies[dem->places[self->sent.at[k]]], size);
+    if (lists_hold)
+        write_ghosts(dem);
     /* Sharing the travel makes lists rebuild when they would on a single rank, so grains wrap and are lost then too. */
     double max[] = {!lists_hold, dem->travel};
     abut_reduce(dem->scene, ABUT_MAX, max, ABUT_COUNT(max));
@@ -142,10 +163,7 @@ bool ghosts_refresh(grains *dem, bool lists_hold)
     if (max[0] > 0)
         return false;
     abut_exchange_known(dem->scene, &self->out, &self->in);
-    for (size_t k = 0; k < self->ghosts.count; k++)
-        memcpy(&dem->bodies[dem->places[self->ghosts.at[k]]], self->in.bytes.at + k * size, size);
-    if (size == sizeof(body))
-        show_poses(dem);
+    read_ghosts(dem);
     return true;
 }
 
@@ -164,7 +182,7 @@ size_t ghosts_filter(const grains *dem, const abut_pair *pairs, size_t count, ab
 {
     const abut_model *a = pairs->a, *b = pairs->b;
     const bool common = !a->state->root->ranks.owners && !b->state->root->ranks.owners && abut_rank(dem->scene) == 0,
-               renumbered = a == b && a->state->root->ranks.global_index && !is_balls(dem, a);
+               renumbered = a == b && a->state->root->ranks.global_index && !balls_take(dem, a, a);
     size_t taken = 0;
     for (const abut_pair *pair = pairs; pair < pairs + count; pair++) {
         kept[taken] = renumbered && abut_model_global_index(a, pair->j) < abut_model_global_index(a, pair->i)

@@ -2,15 +2,16 @@
  * route, to this rank itself. Where two copies arrive, the first counts. */
 #include "decomp.h"
 
-#include "../balls.h"
+#include "../balls/balls.h"
 #include "../shapes.h"
 
 #define NO_ID UINT64_MAX
 
-/* A record's header. A candidate's is followed by its points' history and its cache; two balls' by a ball_history. */
+/* A record's header. A candidate's is followed by its points, their numbers and its cache; a ball's by its numbers. */
 typedef struct header {
     grain_id ids[2]; /* NO_ID for a side that is not distributed */
     uint32_t models[2];
+    uint32_t plane;  /* for a ball on a plane, that one's index in the list */
     uint32_t points; /* 0 for balls */
 } header;
 
@@ -40,24 +41,30 @@ static uint32_t start_records(const packing *task, const uint32_t places[2], con
 static void pack_balls(const packing *task)
 {
     const grains *dem = task->dem;
-    history_list taken = {0};
-    balls_take(dem, task->leaving, &taken);
-    for (const ball_history *entry = taken.at; entry < taken.at + taken.count; entry++) {
-        const uint32_t places[] = {pair_first(entry->pair), pair_second(entry->pair)};
-        const header head = {{id_of(dem, dem->origins[places[0]]), id_of(dem, dem->origins[places[1]])}};
+    const size_t width = dem->history.width;
+    ball_records taken = {0};
+    records_take(dem, task->leaving, &taken);
+    for (size_t n = 0; n < taken.keys.count; n++) {
+        const ball_key key = taken.keys.at[n];
+        const bool on_plane = key.second > dem->count;
+        const header head = {
+            {id_of(dem, dem->origins[key.first]), on_plane ? NO_ID : id_of(dem, dem->origins[key.second])},
+            .plane = on_plane ? key.second - plane_place(dem, 0) : 0};
         abut_bytes *to[2];
-        for (uint32_t k = start_records(task, places, &head, to); k-- > 0;)
-            abut_bytes_put(to[k], entry, sizeof *entry);
+        for (uint32_t k = start_records(task, (const uint32_t[]){key.first, key.second}, &head, to); k-- > 0;)
+            abut_bytes_put(to[k], taken.numbers.at + n * width, width * sizeof(float));
     }
-    abut_free(taken.at);
+    FREE_ALL(taken.keys.at, taken.numbers.at);
 }
 
-static void pack_candidate(const packing *task, candidate *cand, const point_history *history)
+static void pack_candidate(const packing *task, candidate *cand, const pair_batch *batch)
 {
     const grains *dem = task->dem;
+    const point_history *history = batch->history.at + cand->first_point;
+    const size_t width = dem->history.width;
     const shape_list *list = dem->shapes;
     const abut_model *models[] = {cand->a, cand->b};
-    header head = {{NO_ID, NO_ID}, {cand->a->index, cand->b->index}, cand->points};
+    header head = {{NO_ID, NO_ID}, {cand->a->index, cand->b->index}, .points = cand->points};
     uint32_t places[] = {dem->count, dem->count};
     for (uint32_t side = 0; side < 2; side++)
         if (models[side]->state->root->ranks.owners) {
@@ -69,13 +76,14 @@ static void pack_candidate(const packing *task, candidate *cand, const point_his
     abut_bytes *to[2];
     for (uint32_t k = start_records(task, places, &head, to); k-- > 0;) {
         abut_bytes_put(to[k], history, cand->points * sizeof *history);
+        abut_bytes_put(to[k], batch->numbers.at + cand->first_point * width, cand->points * width * sizeof(double));
         abut_bytes_put(to[k], list->now.caches.at + (size_t)(cand - list->now.cands.at) * list->cache_size,
                        list->cache_size);
     }
     cand->points = 0;
 }
 
-void history_pack(const grains *dem, const uint32_t *dest, abut_bytes *outboxes)
+void history_send(const grains *dem, const uint32_t *dest, abut_bytes *outboxes)
 {
     const size_t mark = abut_scratch_mark();
     bool *leaving = ABUT_SCRATCH_ZEROED(bool, dem->count + 1);
@@ -88,31 +96,37 @@ void history_pack(const grains *dem, const uint32_t *dest, abut_bytes *outboxes)
         for (candidate *cand = list->cands.at + batch->first_cand;
              cand < list->cands.at + batch->first_cand + batch->cands; cand++)
             if (cand->points > 0)
-                pack_candidate(&task, cand, batch->history.at + cand->first_point);
+                pack_candidate(&task, cand, batch);
     abut_scratch_release(mark);
 }
 
 static void unpack_candidate(const grains *dem, const char *cursor, header head, const uint32_t grain[2])
 {
     const abut_model *a = dem->models[head.models[0]], *b = dem->models[head.models[1]];
-    const char *cache = cursor + head.points * sizeof(point_history);
+    const size_t size = dem->history.width * sizeof(double);
+    const char *packed = cursor + head.points * sizeof(point_history), *cache = packed + head.points * size;
     for (uint32_t k = 0; k < head.points; k++) {
         point_history one;
+        double numbers[MAX_HISTORY];
         abut_bytes_take(&cursor, &one, sizeof one);
+        abut_bytes_take(&packed, numbers, size);
         const abut_pair pair = {a, b, a->state->root->ranks.global_index ? grain[0] - owner_of(dem, a)->first : one.i,
                                 b->state->root->ranks.global_index ? grain[1] - owner_of(dem, b)->first : one.j};
-        shapes_inherit(dem, &pair, one, k == 0 ? cache : NULL);
+        shapes_inherit(dem, &pair, one, numbers, k == 0 ? cache : NULL);
     }
 }
 
-void history_unpack(const grains *dem, const abut_bytes *in)
+void history_receive(const grains *dem, const abut_bytes *in)
 {
+    const size_t width = dem->history.width;
     for (const char *cursor = in->at; cursor < in->at + in->count;) {
         header head;
-        ball_history kept;
+        float numbers[MAX_HISTORY];
         abut_bytes_take(&cursor, &head, sizeof head);
         const char *rest = cursor;
-        cursor += head.points > 0 ? head.points * sizeof(point_history) + dem->shapes->cache_size : sizeof kept;
+        cursor += head.points > 0
+                      ? head.points * (sizeof(point_history) + width * sizeof(double)) + dem->shapes->cache_size
+                      : width * sizeof(float);
         const uint32_t grain[] = {head.ids[0] == NO_ID ? 0 : grain_find(dem, head.ids[0]),
                                   head.ids[1] == NO_ID ? 0 : grain_find(dem, head.ids[1])};
         if (grain[0] == ABUT_NONE || grain[1] == ABUT_NONE)
@@ -121,7 +135,8 @@ void history_unpack(const grains *dem, const abut_bytes *in)
             unpack_candidate(dem, rest, head, grain);
             continue;
         }
-        abut_bytes_take(&rest, &kept, sizeof kept);
-        ABUT_PUSH(dem->balls->arrived, history_between(kept, dem->places[grain[0]], dem->places[grain[1]]));
+        abut_bytes_take(&rest, numbers, width * sizeof(float));
+        records_add(dem, dem->places[grain[0]],
+                    head.ids[1] == NO_ID ? plane_place(dem, head.plane) : dem->places[grain[1]], numbers);
     }
 }

@@ -38,7 +38,7 @@ void decomp_renew(grains *dem)
     const size_t mark = abut_scratch_mark();
     const uint32_t *dest = balance_choose(dem);
     abut_bytes *outboxes = ABUT_SCRATCH_ZEROED(abut_bytes, abut_ranks(dem->scene));
-    history_pack(dem, dest, outboxes);
+    history_send(dem, dest, outboxes);
     const abut_bytes history = abut_exchange(dem->scene, outboxes).bytes;
     double counts[] = {(double)migrate(dem, dest), 0};
     ghosts_renew(dem);
@@ -46,7 +46,7 @@ void decomp_renew(grains *dem)
     abut_reduce(dem->scene, ABUT_SUM, counts, ABUT_COUNT(counts));
     abut_scene_mutable_stats(dem->scene)->migrations += (uint64_t)counts[0];
     abut_scene_mutable_stats(dem->scene)->ghosts = (size_t)counts[1];
-    history_unpack(dem, &history);
+    history_receive(dem, &history);
     grain_index(dem, false);
     abut_scratch_release(mark);
     order_bodies(dem);

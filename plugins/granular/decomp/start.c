@@ -5,20 +5,18 @@
 enum { FEW_BODIES = 1000 };
 #define FAR_LARGER 3.0
 
-/* The ghost of a ball needs no orientation. */
-#define BALL_SIZE offsetof(body, q)
-
 static void measure_reaches(const grains *dem, const abut_model *model, float *reach)
 {
     const size_t mark = abut_scratch_mark();
     abut_box *boxes = ABUT_SCRATCH(abut_box, model->count);
     abut_model_bounds(model, boxes);
+    const double beyond = dem->method->contact + abut_max(dem->range, cement_reach(dem, owner_of(dem, model)));
     for (uint32_t e = 0; e < model->count; e++) {
         const uint32_t point = abut_model_grain(model, e);
         const abut_vec3 centre = model->state->root->x[point];
         const double radius =
             is_balls(dem, model) ? model->radius[e] : sqrt(square_to_corner(model, &boxes[e], centre));
-        reach[point] = fmaxf(reach[point], (float)((radius + model->skin + dem->method->contact / 2) * (1 + 1e-6)));
+        reach[point] = fmaxf(reach[point], (float)((radius + model->skin + beyond / 2) * (1 + 1e-6)));
     }
     abut_scratch_release(mark);
 }
@@ -180,7 +178,8 @@ bool decomp_start(grains *dem)
         if (!self->parts[k].reach)
             continue;
         take_share(dem, owner, &self->parts[k]);
-        self->ghost_size = owner->eager || self->ghost_size == sizeof(body) ? sizeof(body) : BALL_SIZE;
+        const size_t size = sizeof(body) + (owner->eager || owner->cemented ? sizeof(abut_quat) : 0);
+        self->ghost_size = size > self->ghost_size ? size : self->ghost_size;
     }
     find_common(dem);
     return self->ghost_size > 0 ||

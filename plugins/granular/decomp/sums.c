@@ -26,7 +26,7 @@ static void copy_forces(const step *now, double *values, bool out)
     for (size_t k = 0; k < self->common.count; k++) {
         const uint32_t place = now->dem->places[self->common.at[k]];
         wrench none = {0};
-        copy(&values, place < now->dem->present ? &now->wrenches[place] : &none, sizeof(wrench), out);
+        copy(&values, place < now->dem->present ? wrench_at(now, place) : &none, sizeof(wrench), out);
     }
     for (size_t s = 0; s < self->loaded.count; s++)
         copy(&values, self->loaded.at[s]->load, abut_slots(self->loaded.at[s]) * sizeof(abut_vec3), out);

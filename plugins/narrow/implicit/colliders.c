@@ -7,7 +7,7 @@ collider collider_make(const abut_model *model, uint32_t element, abut_vec3 orig
 {
     collider solid = {abut_convex_make(model, element, origin), NULL, 1};
     if (model->outwards) {
-        solid.plane = model->outwards[element];
+        solid.plane = abut_plane_normal(model, element);
     } else if (model->shape->mesh && model->arity == 3) {
         solid.plane = abut_triangle_normal(abut_model_point(model, element, 0), abut_model_point(model, element, 1),
                                            abut_model_point(model, element, 2));

@@ -8,8 +8,8 @@
 static inline void add_point(const abut_pair *pair, abut_hits *hits, abut_vec3 origin, abut_vec3 arm, uint32_t feature,
                              uint64_t site)
 {
-    const abut_vec3 normal = pair->a->outwards[pair->i];
-    const double gap = abut_dot(abut_add(abut_sub(origin, pair->a->state->x[pair->i]), arm), normal);
+    const abut_vec3 normal = abut_plane_normal(pair->a, pair->i);
+    const double gap = abut_dot(abut_add(abut_sub(origin, abut_model_point(pair->a, pair->i, 0)), arm), normal);
     if (gap > abut_reach(hits, pair))
         return;
     const abut_vec3 on_b = abut_add(origin, arm);
@@ -19,7 +19,7 @@ static inline void add_point(const abut_pair *pair, abut_hits *hits, abut_vec3 o
 /* Adds a point with a radius. Each pair of a point and a plane has its own site. */
 static inline void add_ball(const abut_pair *pair, abut_hits *hits, uint32_t point, double radius, uint32_t feature)
 {
-    add_point(pair, hits, pair->b->state->x[point], abut_scale(-radius, pair->a->outwards[pair->i]), feature,
+    add_point(pair, hits, pair->b->state->x[point], abut_scale(-radius, abut_plane_normal(pair->a, pair->i)), feature,
               1 + (uint64_t)pair->i * pair->b->state->count + point);
 }
 
@@ -73,12 +73,13 @@ static double drop_from(const abut_vec3 *corners, uint32_t count, uint32_t k, ab
 static void collide_solid(const abut_pair *pair, abut_hits *hits)
 {
     const abut_model *model = pair->b;
-    const abut_vec3 origin = abut_model_point(model, pair->j, 0), normal = pair->a->outwards[pair->i];
+    const abut_vec3 origin = abut_model_point(model, pair->j, 0), normal = abut_plane_normal(pair->a, pair->i);
     const abut_convex solid = abut_convex_make(model, pair->j, origin);
     const abut_vec3 down = abut_apply_transposed(solid.axes, abut_neg(normal));
     const abut_vec3 lowest = model->shape->support(model, pair->j, down);
     const abut_vec3 arm = abut_madd(abut_add(solid.offset, abut_apply(solid.axes, lowest)), -solid.radius, normal);
-    if (abut_dot(abut_add(abut_sub(origin, pair->a->state->x[pair->i]), arm), normal) > abut_reach(hits, pair))
+    if (abut_dot(abut_add(abut_sub(origin, abut_model_point(pair->a, pair->i, 0)), arm), normal) >
+        abut_reach(hits, pair))
         return;
     abut_vec3 corners[ABUT_FACE_CORNERS];
     const uint32_t count = model->shape->face ? model->shape->face(model, pair->j, down, corners) : 0;

@@ -1,14 +1,15 @@
-/* Fixed half-spaces. */
+/* Half-spaces, which are fixed in the world or ride on frames. */
 #include "plane.h"
 
 static const abut_attribute attributes[] = {
-    {"points", ABUT_FIELD(planes, points), "0 0 0", "m", "One on each plane, in the world"},
-    {"normals", ABUT_FIELD(planes, normals), NULL, NULL, "For each plane, towards its free side; of any length"},
+    {"points", ABUT_FIELD(planes, points), "0 0 0", "m", "One on each fixed plane, in the world"},
+    {"normals", ABUT_FIELD(planes, normals), NULL, NULL,
+     "For each plane, towards its free side; of any length. A moving one's is in its frame's axes"},
     ABUT_INCLUDE(abut_model_attributes, planes, model),
     {0},
 };
 
-static bool finish(abut_component *component)
+static bool start_fixed(abut_component *component)
 {
     planes *self = component->self;
     abut_model *model = &self->model;
@@ -18,22 +19,45 @@ static bool finish(abut_component *component)
                           count, self->normals.count);
     self->state = (abut_state){component, .root = &self->state, .mapping.max_terms = 1};
     abut_state_resize(&self->state, count);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
+        self->state.x[i] = self->state.rest_x[i] = self->points.at[i];
+    model->moving = model->simulated = false;
+    model->state = &self->state;
+    model->count = count;
+    model->arity = 1;
+    return true;
+}
+
+static bool start_moving(abut_component *component)
+{
+    planes *self = component->self;
+    abut_model *model = &self->model;
+    if (abut_is_set(component, "points"))
+        return abut_error(component, "points",
+                          "a moving plane passes through its frame; remove points, and place the frame");
+    if (!abut_model_start(component, true))
+        return false;
+    if (self->normals.count != model->count)
+        return abut_error(component, "normals", "it has %zu frames and %zu normals; give one normal for each frame",
+                          model->count, self->normals.count);
+    model->simulated &= abut_is_set(component, "simulated"); /* so that it does not meet the other walls */
+    return true;
+}
+
+static bool finish(abut_component *component)
+{
+    planes *self = component->self;
+    if (!(self->model.moving && abut_is_set(component, "moving") ? start_moving : start_fixed)(component))
+        return false;
+    for (size_t i = 0; i < self->normals.count; i++) {
         const abut_vec3 n = self->normals.at[i];
         const double max = abut_max_coordinate(abut_vec_abs(n));
         if (max == 0)
             return abut_error(component, "normals", "normal %zu is zero; give it a direction", i);
         self->normals.at[i] = abut_unit(abut_vec(n.x / max, n.y / max, n.z / max));
-        self->state.x[i] = self->state.rest_x[i] = self->points.at[i];
     }
-    if (model->moving && abut_is_set(component, "moving"))
-        abut_warn(component, "moving", "a plane never moves; remove that, or use an OBBCollisionModel on a frame");
-    model->moving = model->simulated = false;
-    model->state = &self->state;
-    model->count = count;
-    model->arity = 1;
-    model->outwards = self->normals.at;
-    self->first_drawn = ABUT_NEW(ball, count);
+    self->model.outwards = self->normals.at;
+    self->first_drawn = ABUT_NEW(ball, self->normals.count);
     return true;
 }
 
@@ -41,7 +65,7 @@ static bool finish(abut_component *component)
 static void bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)
 {
     for (size_t i = begin; i < end; i++) {
-        const abut_vec3 n = model->outwards[i];
+        const abut_vec3 n = abut_plane_normal(model, (uint32_t)i);
         const bool square = (n.x != 0) + (n.y != 0) + (n.z != 0) == 1;
         boxes[i] = abut_box_make(model->state->x[i], model->state->x[i], margin);
         for (uint32_t k = 0; k < 3; k++) {
@@ -55,7 +79,8 @@ static const abut_shape shape = {sizeof(abut_shape), "Plane", .bounds = bounds, 
 
 static const abut_component_type plane_type = {
     .name = "PlaneCollisionModel",
-    .help = "Fixed half-spaces, which need no MechanicalObject",
+    .help = "Half-spaces, which are fixed and need no MechanicalObject. With moving=1, one passes through each of its "
+            "state's frames",
     .interface_id = ABUT_SHAPE_ID,
     .functions = &shape,
     .self_size = sizeof(planes),
@@ -66,7 +91,7 @@ static const abut_component_type plane_type = {
 };
 
 static const abut_intersector intersectors[] = {
-    {"Plane", "Sphere", plane_spheres, .help = "height"},
+    {"Plane", "Sphere", plane_spheres, .help = "height", .plain_balls = true},
     {"Plane", "*", plane_convex, .help = "corners", .steady = true},
     {"Plane", "Plane", NULL, .help = "ignored"},
     {0},

@@ -89,7 +89,7 @@ void plane_patch(const abut_model *model, uint32_t element, abut_surface *surfac
 {
     size_t count = 0;
     abut_model *const *models = abut_scene_models(model->component->scene, &count);
-    const abut_vec3 origin = model->state->x[element], normal = model->outwards[element];
+    const abut_vec3 origin = model->state->x[element], normal = abut_plane_normal(model, element);
     ball *first = &((planes *)model->component->self)->first_drawn[element];
     *first = first->radius > 0 ? *first : around_others(models, count, origin);
     const ball others = *first;
@@ -100,8 +100,10 @@ void plane_patch(const abut_model *model, uint32_t element, abut_surface *surfac
     for (uint32_t k = 0; k < 4; k++)
         ABUT_PUSH(surface->points, abut_madd(abut_madd(middle, k == 0 || k == 3 ? 1 : -1, u), k < 2 ? 1 : -1, v));
     for (size_t m = 0; m < count; m++)
-        for (size_t i = 0; i < models[m]->count && models[m]->outwards; i++)
-            if (abut_length(abut_cross(models[m]->outwards[i], normal)) > 1e-6)
-                cut(&surface->points, abut_sub(models[m]->state->x[i], origin), models[m]->outwards[i]);
+        for (uint32_t i = 0; i < models[m]->count && models[m]->outwards; i++)
+            if (abut_length(abut_cross(abut_plane_normal(models[m], i), normal)) > 1e-6)
+                cut(&surface->points, abut_sub(models[m]->state->x[i], origin), abut_plane_normal(models[m], i));
     thicken(surface, abut_scale(-THICKNESS * others.radius, normal));
+    for (size_t k = 0; k < surface->points.count && model->state->rigid; k++)
+        surface->points.at[k] = abut_unrotate(model->state->q[element], surface->points.at[k]);
 }

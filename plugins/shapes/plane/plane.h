@@ -11,7 +11,7 @@ typedef struct ball {
 typedef struct planes {
     abut_model model;
     abut_points points, normals;
-    abut_state state;  /* a particle at each point, which is no part of the scene's mechanics */
+    abut_state state;  /* of fixed planes: a particle at each point, which is no part of the scene's mechanics */
     ball *first_drawn; /* for each plane: bounds the other models as first drawn, to fix its patch; or radius 0 */
 } planes;
 

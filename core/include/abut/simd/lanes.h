@@ -1,5 +1,5 @@
 /* SIMD vectors for hot loops. The same source compiles for AVX2, for SSE2 and for any other processor, through the
- * vector extension of GCC and Clang. Nothing here appears in an interface, and nothing depends on the core. */
+ * vector extension of GCC and Clang. Nothing here depends on the core. */
 #pragma once
 
 #include <abut/vec.h>
@@ -192,11 +192,24 @@ LANES_INLINE uint32_t double4_at_most(double4 a, double4 b)
 #endif
 }
 
+#if defined(__SSE2__) && !defined(__AVX__)
+/* A double4 as the two registers that hold it. */
+typedef union double4_halves {
+    double4 whole;
+    double __attribute__((vector_size(16))) half[2];
+} double4_halves;
+#endif
+
 /* The minimum in each lane. */
 LANES_INLINE double4 double4_min(double4 a, double4 b)
 {
 #if defined(__AVX__)
     return __builtin_ia32_minpd256(a, b);
+#elif defined(__SSE2__)
+    double4_halves p = {a}, q = {b};
+    p.half[0] = __builtin_ia32_minpd(p.half[0], q.half[0]);
+    p.half[1] = __builtin_ia32_minpd(p.half[1], q.half[1]);
+    return p.whole;
 #else
     return (double4){abut_min(a[0], b[0]), abut_min(a[1], b[1]), abut_min(a[2], b[2]), abut_min(a[3], b[3])};
 #endif
@@ -286,6 +299,11 @@ LANES_INLINE double4 double4_sqrt(double4 v)
 {
 #if defined(__AVX__)
     return __builtin_ia32_sqrtpd256(v);
+#elif defined(__SSE2__)
+    double4_halves p = {v};
+    p.half[0] = __builtin_ia32_sqrtpd(p.half[0]);
+    p.half[1] = __builtin_ia32_sqrtpd(p.half[1]);
+    return p.whole;
 #else
     return (double4){sqrt(v[0]), sqrt(v[1]), sqrt(v[2]), sqrt(v[3])};
 #endif

@@ -34,7 +34,7 @@ static probe probe_at(const skin_query *query, abut_vec3 point)
     probe found = {0};
     const abut_model *solid = query->solid.model;
     if (solid->outwards) {
-        found.normal = solid->outwards[query->solid.element];
+        found.normal = abut_plane_normal(solid, query->solid.element);
         found.distance =
             abut_dot(abut_add(point, abut_sub(query->origin, solid->state->x[query->solid.element])), found.normal);
     } else {

@@ -77,7 +77,7 @@ static abut_vec3 centre_of(const abut_model *model, uint32_t element)
 static abut_vec3 likely_direction(const abut_model *a, uint32_t i, const abut_model *b, uint32_t j)
 {
     if (a->outwards)
-        return a->outwards[i];
+        return abut_plane_normal(a, i);
     const bool from_b = a->arity == 1 && a->shape->mesh   ? true
                         : b->arity == 1 && b->shape->mesh ? false
                                                           : b->typical_size > a->typical_size;

@@ -1,7 +1,7 @@
 /* The damping that gives a restitution. In units of its own speed and depth an impact obeys
  *     x'' = -x^p - 2 zeta sqrt(p x^(p - 1)) x',
  * with p = 1 or 3/2, so its restitution depends on zeta alone (Tsuji, Tanaka and Ishida 1992). */
-#include "law.h"
+#include "laws.h"
 
 enum { HALVINGS = 30 };
 
