@@ -176,7 +176,8 @@ static uint32_t wanted_of(const recording *files, uint64_t step)
     const bool contacts = (files->contacts.output && is_due(step, files->every, files->steps - 1)) ||
                           (viewed && (is_viewed(files, VIEW_HTML, step, files->steps - 1) ||
                                       is_viewed(files, VIEW_HTML, step + 1, files->steps)));
-    const bool states = is_due(step + 1, files->states.output ? files->every : 0, files->steps) || (viewed && contacts);
+    const bool states = (files->states.output && is_due(step + 1, files->every, files->steps)) || (viewed && contacts) ||
+                        (step + 1 == files->steps && (viewed || files->checkpoint));
     return (states ? ABUT_WANT_STATES : 0U) | (contacts ? ABUT_WANT_CONTACTS : 0U);
 }
 
