@@ -14,6 +14,7 @@ abut_SOURCES = \
 	cli/main.c \
 	cli/new.c \
 	cli/options.c \
+	cli/radii.c \
 	cli/records.c \
 	cli/reference.c \
 	cli/run.c \

@@ -23,6 +23,7 @@ typedef struct options {
     abut_dialect dialect;
     const char **data, **plugins, **overrides, **writable; /* each ends with NULL */
     const char *states, *contacts, *stats;
+    bool masses; /* the states have radii and masses too */
     const char *checkpoint, *resume;
     double checkpoint_every; /* s; 0 when not given */
     const char *views[VIEW_COUNT];
@@ -154,10 +155,15 @@ int command_pairs(const abut_context *context, abut_scene *scene, const options 
 
 /* records.c: the result files. All ranks call these together, and only rank 0's files are real. */
 void write_states_header(FILE *file);
-abut_status write_states(FILE *file, abut_scene *scene);
+void write_sized_states_header(FILE *file);
+/* `with_sizes` adds the columns of the second header. */
+abut_status write_states(FILE *file, abut_scene *scene, bool with_sizes);
 void write_contacts_header(FILE *file);
 abut_status write_contacts(FILE *file, abut_scene *scene, uint64_t step, bool with_forces);
 /* `names` has a line for each pair of a table of pairs, or is NULL. */
 void write_distances(FILE *file, const abut_scene *scene, const char *names);
 /* `file` may be NULL. Either way the call fails if any rank has failed. */
 abut_status write_stats(FILE *file, abut_scene *scene);
+
+/* radii.c: for each point of a root, in scratch memory; 0 if it has no solid. [in a call] */
+const double *radii_of(const abut_state *root);

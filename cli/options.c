@@ -17,6 +17,7 @@ typedef enum option_id {
     DIALECT,
     EVERY,
     STATES,
+    MASSES,
     CONTACTS,
     STATS,
     CHECKPOINT,
@@ -57,6 +58,7 @@ static const option_row table[OPTION_COUNT] = {
                  "Take SOFA's defaults of 2015 or 2025, whatever names the scene uses"},
     [EVERY] = {"every", "K", RECORD_OPTIONS, "Record every K steps, besides the first and the last"},
     [STATES] = {"states", "FILE", RECORD_OPTIONS, "Write positions and velocities, as CSV"},
+    [MASSES] = {"masses", NULL, RECORD_OPTIONS, "Add each body's radius and mass to those"},
     [CONTACTS] = {"contacts", "FILE", RECORD_OPTIONS, "Write contacts and their forces, as CSV"},
     [STATS] = {"stats", "FILE", RECORD_OPTIONS, "Write counts and times, as JSON"},
     [CHECKPOINT] = {"checkpoint", "FILE", RECORD_OPTIONS,
@@ -164,6 +166,9 @@ static bool take(option_id id, const char *text, options *given)
     case MARKDOWN:
         given->markdown = text;
         return *text || complain("--markdown needs the name of a folder");
+    case MASSES:
+        given->masses = true;
+        return true;
     case ALLOW_WRITE:
         append(given->writable, text);
         return true;
@@ -221,6 +226,8 @@ static bool check_whole(const command *chosen, const options *given)
         return complain("%s needs two arguments: abut %s %s", chosen->name, chosen->name, chosen->argument);
     if (given->checkpoint_every > 0 && !given->checkpoint)
         return complain("--checkpoint-every needs a file to write; add --checkpoint FILE");
+    if (given->masses && !given->states)
+        return complain("--masses adds columns to the states; add --states FILE");
     if (given->has_steps && given->time > 0)
         return complain("--steps and --time both say how far to run; give one of them");
     if (same_file(given->checkpoint, "-") || same_file(given->resume, "-") || same_file(given->views[VIEW_VTK], "-"))

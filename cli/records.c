@@ -12,7 +12,9 @@ typedef struct table {
     const abut_scene *scene;
     uint64_t step;
     bool with_forces;
+    bool with_sizes;
     const abut_state *state;
+    const double *radii; /* of its points, if they are wanted */
     char time[ABUT_NUMBER_SIZE];
 } table;
 
@@ -36,9 +38,25 @@ static void write_vector(FILE *file, abut_vec3 v)
     write_number(file, v.z);
 }
 
+#define STATE_COLUMNS "step,time,node,index,x,y,z,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz"
+
 void write_states_header(FILE *file)
 {
-    fputs("step,time,node,index,x,y,z,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz\n", file);
+    fputs(STATE_COLUMNS "\n", file);
+}
+
+void write_sized_states_header(FILE *file)
+{
+    fputs(STATE_COLUMNS ",radius,mass\n", file);
+}
+
+/* A cell that is left empty unless its value is positive. */
+static void write_size(FILE *file, double value)
+{
+    if (value > 0)
+        write_number(file, value);
+    else
+        fputc(',', file);
 }
 
 static void write_point(FILE *file, const abut_state *state, size_t i)
@@ -53,7 +71,8 @@ static void write_point(FILE *file, const abut_state *state, size_t i)
     write_vector(file, state->v[i]);
     if (state->rigid)
         write_vector(file, state->v[state->count + i]);
-    fputs(state->rigid ? "\n" : ",,,\n", file);
+    else
+        fputs(",,,", file);
 }
 
 static void write_state_row(const void *data, FILE *file, uint32_t i)
@@ -65,6 +84,11 @@ static void write_state_row(const void *data, FILE *file, uint32_t i)
     write_text(file, abut_node_path(rows->state->component->node));
     fprintf(file, ",%u", abut_state_global_index(rows->state, i));
     write_point(file, abut_state_authored(rows->state), i);
+    if (rows->with_sizes) {
+        write_size(file, rows->radii[i]);
+        write_size(file, rows->state->mass ? rows->state->mass[i] : 0);
+    }
+    fputc('\n', file);
 }
 
 static void write_state_rows(void *data)
@@ -75,14 +99,19 @@ static void write_state_rows(void *data)
     abut_state *const *states = abut_scene_states(rows->scene, &count);
     for (size_t s = 0; s < count; s++) {
         rows->state = states[s];
-        if (!abut_is_mapped(states[s]))
-            abut_state_write(states[s], rows->file, write_state_row, rows);
+        if (abut_is_mapped(states[s]))
+            continue;
+        const size_t mark = abut_scratch_mark();
+        rows->radii = rows->with_sizes ? radii_of(states[s]) : NULL;
+        abut_state_write(states[s], rows->file, write_state_row, rows);
+        abut_scratch_release(mark);
     }
 }
 
-abut_status write_states(FILE *file, abut_scene *scene)
+abut_status write_states(FILE *file, abut_scene *scene, bool with_sizes)
 {
-    return abut_scene_call(scene, write_state_rows, &(table){file, scene, abut_scene_stats(scene)->steps});
+    return abut_scene_call(scene, write_state_rows,
+                           &(table){file, scene, abut_scene_stats(scene)->steps, .with_sizes = with_sizes});
 }
 
 void write_contacts_header(FILE *file)
@@ -206,6 +235,8 @@ static void write_stat_rows(void *data)
         {"max_contacts", (double)stats->max_contacts},
         {"groups", (double)stats->groups},
         {"lost", (double)stats->lost},
+        {"bonds", (double)stats->bonds},
+        {"broken_bonds", (double)stats->broken_bonds},
         {"threads", abut_context_threads(abut_scene_context(scene))},
         {"ranks", abut_ranks(scene)},
         {"ghosts", (double)stats->ghosts},

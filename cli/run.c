@@ -26,6 +26,7 @@ typedef struct recording {
     const char *checkpoint;
     abut_output *lock;       /* an empty file, whose lock reserves the checkpoint's path between saves */
     bool resumes_checkpoint; /* the run began from that file */
+    bool masses;             /* the states have radii and masses too */
     bool continues;          /* the file of states already held the earlier rows at the start */
 } recording;
 
@@ -93,8 +94,10 @@ static abut_status open_view(abut_scene *scene, const options *given, recording 
 static abut_status open_recording(abut_scene *scene, const options *given, recording *files)
 {
     files->every = given->every;
+    files->masses = given->masses;
     files->view_every = given->every > 0 ? given->every : (files->steps + DEFAULT_FRAMES - 1) / DEFAULT_FRAMES;
-    abut_status status = open_table(scene, given->states, files->states.mark, &files->states, write_states_header);
+    abut_status status = open_table(scene, given->states, files->states.mark, &files->states,
+                                    given->masses ? write_sized_states_header : write_states_header);
     const bool ends_here = files->first == files->steps && files->contacts.end.resumed;
     if (status == ABUT_OK)
         status = open_table(scene, given->contacts, ends_here ? files->contacts.end : files->contacts.mark,
@@ -145,7 +148,7 @@ static abut_status record_state(recording *files, abut_scene *scene, uint64_t st
 {
     abut_status status = ABUT_OK;
     if (files->states.output && wants_states(files, step)) {
-        status = write_states(abut_output_stream(files->states.output), scene);
+        status = write_states(abut_output_stream(files->states.output), scene, files->masses);
         status = status == ABUT_OK ? check_rows(files, &files->states, step) : status;
     }
     for (size_t k = 0; k < VIEW_COUNT && status == ABUT_OK; k++)
@@ -176,9 +179,10 @@ static uint32_t wanted_of(const recording *files, uint64_t step)
     const bool contacts = (files->contacts.output && is_due(step, files->every, files->steps - 1)) ||
                           (viewed && (is_viewed(files, VIEW_HTML, step, files->steps - 1) ||
                                       is_viewed(files, VIEW_HTML, step + 1, files->steps)));
-    const bool states = (files->states.output && is_due(step + 1, files->every, files->steps)) || (viewed && contacts) ||
-                        (step + 1 == files->steps && (viewed || files->checkpoint));
-    return (states ? ABUT_WANT_STATES : 0U) | (contacts ? ABUT_WANT_CONTACTS : 0U);
+    const bool states = (files->states.output && is_due(step + 1, files->every, files->steps)) ||
+                        (viewed && contacts) || (step + 1 == files->steps && (viewed || files->checkpoint));
+    return (states ? ABUT_WANT_STATES : 0U) | (contacts ? ABUT_WANT_CONTACTS : 0U) |
+           (step + 1 == files->steps ? ABUT_WANT_CONCLUSION : 0U);
 }
 
 static abut_status save(abut_scene *scene, recording *files)
@@ -237,6 +241,8 @@ static void print_summary(const abut_scene *scene)
         fprintf(stderr, "they were split into %llu sub-steps\n", (unsigned long long)stats->substeps);
     if (stats->impacts > 0)
         fprintf(stderr, "continuous detection caught %llu impacts\n", (unsigned long long)stats->impacts);
+    if (stats->bonds + stats->broken_bonds > 0)
+        fprintf(stderr, "%zu bonds of cement hold, and %zu have broken\n", stats->bonds, stats->broken_bonds);
     if (stats->lost > 0)
         fprintf(stderr, "%zu grains left the domain\n", stats->lost);
     if (abut_ranks(scene) > 1)

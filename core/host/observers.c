@@ -60,7 +60,8 @@ uint32_t observers_want(const abut_scene *scene)
         const abut_probe *probe = probe_of(observer);
         if (is_due(scene, observer, time))
             wanted |= ABUT_WANT_STATES | (probe ? probe->wants : functions_of(observer)->wants);
-        else if (probe && has_reached(scene, probe->watch_by, time))
+        else if (probe ? has_reached(scene, probe->watch_by, time)
+                       : scene->wanted & ABUT_WANT_CONCLUSION && functions_of(observer)->end)
             wanted |= ABUT_WANT_STATES;
     }
     return wanted;

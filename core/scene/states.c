@@ -79,3 +79,20 @@ abut_topology *abut_topology_need(const abut_component *asker, abut_component *l
 {
     return abut_topology_need_with(asker, link, state, ABUT_ELEMENT_KINDS);
 }
+
+bool abut_choose_kinds(const abut_component *component, const abut_state *state, size_t kinds)
+{
+    abut_indices *outlines = abut_field(component, "outlines", ABUT_INDICES);
+    if (outlines->count == 0)
+        for (size_t i = 0; i < state->count; i++)
+            ABUT_PUSH(*outlines, (uint32_t)(abut_state_global_index(state, i) % kinds));
+    if (outlines->count != state->count)
+        return abut_error(component, "outlines",
+                          "outlines has %zu entries for %zu frames; give one for each, or leave it out",
+                          outlines->count, state->count);
+    for (size_t i = 0; i < state->count; i++)
+        if (outlines->at[i] >= kinds)
+            return abut_error(component, "outlines", "frame %zu asks for outline %u; choose from 0 to %zu, or add more",
+                              i, outlines->at[i], kinds - 1);
+    return true;
+}

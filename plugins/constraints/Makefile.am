@@ -9,5 +9,6 @@ modules_constraints_la_SOURCES = \
 	plugins/constraints/path.c \
 	plugins/constraints/projective.c \
 	plugins/constraints/region.c \
+	plugins/constraints/timed_movement.c \
 	plugins/constraints/vibration.c
 modules_constraints_la_LIBADD = $(MODULE_LIBS)

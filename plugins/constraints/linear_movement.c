@@ -236,7 +236,7 @@ const abut_component_type linear_movement_type = {
     .self_size = sizeof(movement),
     .attributes = attributes,
     .quiet = PROJECTIVE_QUIET,
-    .flags = ABUT_LATE, /* another component may yet move the start points */
+    .flags = ABUT_LATE | ABUT_TIMED, /* another component may yet move the start points */
     .finish = finish,
     .keep = keep,
 };

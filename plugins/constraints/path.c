@@ -93,3 +93,32 @@ void path_impose(const path *self)
     for (size_t k = 0; k < self->common.indices.count; k++)
         path_place(self, self->common.indices.at[k], target_of(self, self->common.indices.at[k], now));
 }
+
+void path_start_endless(path *self, const abut_component *component, path_motion *motion_at)
+{
+    self->motion_at = motion_at;
+    self->end = ABUT_MAX_LENGTH;
+    for (uint32_t i = 0; i < self->common.state->count && !abut_is_set(component, "indices"); i++)
+        ABUT_PUSH(self->common.indices, i);
+}
+
+void path_hold(void *data)
+{
+    path *self = data;
+    if (abut_state_is_on_time(self->common.state))
+        path_begin_step(self);
+    else if (projective_acts(&self->common))
+        projective_hold(&self->common, abut_mat_uniform(0), abut_mat_uniform(0));
+}
+
+void path_follow(void *data)
+{
+    const path *self = data;
+    const projective *common = &self->common;
+    if (abut_state_is_on_time(common->state)) {
+        path_impose(self);
+        return;
+    }
+    for (size_t k = 0; k < common->indices.count && projective_acts(common); k++)
+        path_place(self, common->indices.at[k], target_of(self, common->indices.at[k], abut_scene_time(common->scene)));
+}

@@ -17,28 +17,6 @@ static abut_motion motion_at(const path *route, uint32_t point, double time)
                          abut_madd(abut_scale(rate * cosine, self->amplitude), rate * sine, self->sideways)};
 }
 
-static void hold(void *data)
-{
-    vibration *self = data;
-    if (abut_state_is_on_time(self->route.common.state))
-        path_begin_step(&self->route);
-    else if (projective_acts(&self->route.common))
-        projective_hold(&self->route.common, abut_mat_uniform(0), abut_mat_uniform(0));
-}
-
-static void impose(void *data)
-{
-    const vibration *self = data;
-    const projective *common = &self->route.common;
-    if (abut_state_is_on_time(common->state)) {
-        path_impose(&self->route);
-        return;
-    }
-    for (size_t k = 0; k < common->indices.count && projective_acts(common); k++)
-        path_place(&self->route, common->indices.at[k],
-                   motion_at(&self->route, common->indices.at[k], abut_scene_time(common->scene)));
-}
-
 static double top_speed(const void *data, double reach)
 {
     (void)reach;
@@ -52,12 +30,8 @@ static bool finish(abut_component *component)
     if (!projective_start(component))
         return false;
     const abut_state *state = self->route.common.state;
-    self->route.motion_at = motion_at;
-    self->route.end = ABUT_MAX_LENGTH;
+    path_start_endless(&self->route, component, motion_at);
     self->start = abut_copy(state->x, state->count, sizeof *state->x);
-    if (!abut_is_set(component, "indices"))
-        for (uint32_t i = 0; i < state->count; i++)
-            ABUT_PUSH(self->route.common.indices, i);
     if (state->planar && (self->amplitude.z != 0 || self->sideways.z != 0))
         return abut_error(component, "amplitude", "its state is planar, so it cannot move along z; make that 0");
     if (abut_square(self->amplitude) + abut_square(self->sideways) == 0)
@@ -78,9 +52,9 @@ const abut_component_type vibration_type = {
     .name = "VibrationConstraint",
     .help = "Shakes some points along a line or round an ellipse",
     .interface_id = ABUT_CONSTRAINT_ID,
-    .functions = &(const abut_constraint){sizeof(abut_constraint), hold, impose, top_speed},
+    .functions = &(const abut_constraint){sizeof(abut_constraint), path_hold, path_follow, top_speed},
     .self_size = sizeof(vibration),
     .attributes = attributes,
-    .flags = ABUT_LATE, /* another component may yet move the start points */
+    .flags = ABUT_LATE | ABUT_TIMED, /* another component may yet move the start points */
     .finish = finish,
 };

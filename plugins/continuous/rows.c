@@ -190,10 +190,13 @@ static double add_impulse(ccd *self, impact_row *row, motion_kind kind, double c
 
 static void solve_friction(ccd *self, impact_row *row)
 {
-    const double limit = self->pairs.at[row->at.pair].friction * row->impulse;
+    const model_pair *pair = &self->pairs.at[row->at.pair];
+    const double limit = pair->friction * row->impulse;
     if (row->stale || (limit == 0 && abut_square(row->tangent) == 0))
         return;
-    const abut_vec3 slip = abut_across(rate_of(self, row, VELOCITY, true), row->at.normal);
+    const abut_vec3 slip = abut_add(
+        abut_across(rate_of(self, row, VELOCITY, true), row->at.normal),
+        abut_surface_slip(pair->a->model, row->at.elements[0], pair->b->model, row->at.elements[1], row->at.normal));
     const double inv_mass = inv_mass_along(self, row, abut_unit(slip), true);
     abut_vec3 tangent = inv_mass > 0 ? abut_madd(row->tangent, -1 / inv_mass, slip) : row->tangent;
     tangent = abut_scale(abut_coulomb_scale(abut_square(tangent), limit), tangent);

@@ -13,6 +13,7 @@ struct servo {
     double force, stress, area, max_speed;
     abut_vec3 direction;
     abut_signal signal;
+    abut_component *link;
 
     const abut_component *component;
     abut_state *state;
@@ -21,11 +22,29 @@ struct servo {
     double load, impedance;  /* N and N s/m, against `direction`, in this step */
 };
 
+static bool is_beside_wall(const servo *self)
+{
+    return self->component->node == self->state->component->node;
+}
+
+/* A servo that links to a wall replaces the wall's own, so a second stage can load a saved medium otherwise. */
+static bool is_replaced(const servo *self, const abut_components *all)
+{
+    bool replaced = false;
+    for (size_t s = 0; s < all->count && is_beside_wall(self); s++) {
+        const servo *other = all->at[s]->self;
+        replaced |= other->state == self->state && !is_beside_wall(other);
+    }
+    return replaced;
+}
+
 void servos_start(grains *dem)
 {
     const abut_components found = abut_find_all(dem->scene, SERVO_ID);
     for (size_t s = 0; s < found.count; s++) {
         servo *self = found.at[s]->self;
+        if (is_replaced(self, &found))
+            continue;
         body_owner *owner = dem->owners.at;
         while (owner < dem->owners.at + dem->owners.count && owner->state != self->state)
             owner++;
@@ -168,7 +187,7 @@ static bool finish(abut_component *component)
     if (!loop || loop->type != &loop_type)
         return abut_error(component, NULL,
                           "it works only under pipelines/granular.xml; use that, or give the wall a mass and a load");
-    self->state = abut_state_need(component, NULL);
+    self->state = abut_state_need(component, self->link);
     if (!self->state || !abut_signal_start(&self->signal, component))
         return false;
     if (!self->state->rigid || self->state->count != 1 || abut_is_mapped(self->state) || self->state->mass)
@@ -199,6 +218,7 @@ static const abut_attribute attributes[] = {
     {"maxSpeed", ABUT_FIELD(servo, max_speed), NULL, "m/s",
      "By default it advances at 0.02 sqrt(stress / density) at most, and gives way freely", .flags = ABUT_POSITIVE},
     ABUT_INCLUDE(abut_signal_attributes, servo, signal),
+    ABUT_INCLUDE(abut_state_link_attributes, servo, link),
     {0},
 };
 

@@ -70,6 +70,7 @@ endif
 
 plugin_LTLIBRARIES += modules/series.la
 modules_series_la_SOURCES = \
+	plugins/io/series/bonds.c \
 	plugins/io/series/dataset.c \
 	plugins/io/series/elements.c \
 	plugins/io/series/folder.c \

@@ -106,3 +106,43 @@ abut_bulk simplex_props(const abut_model *model, uint32_t element)
                                       abut_point_inertia(abut_sub(x[k], props.centroid)));
     return props;
 }
+
+typedef ABUT_ARRAY(const abut_model *) model_list;
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the graph */
+static void list_backwards(const abut_node *node, const abut_state *root, model_list *models)
+{
+    for (size_t k = node->children.count; k-- > 0;)
+        if (node->children.at[k]->active)
+            list_backwards(node->children.at[k], root, models);
+    for (size_t k = node->components.count; k-- > 0;) {
+        const abut_model *model = node->components.at[k]->self;
+        if (abut_implements(node->components.at[k], ABUT_SHAPE_ID) && model->state && model->state->root == root &&
+            !model->state->mapping.one_way && (holds_solids(model) || model->arity == 3))
+            ABUT_PUSH(*models, model);
+    }
+}
+
+static bool encloses_solids(const abut_model *model)
+{
+    const size_t mark = abut_scratch_mark();
+    abut_buckets sorted;
+    bool all = sort_by_frame(model, &sorted);
+    for (uint32_t frame = 0; frame < model->state->root->count && all; frame++)
+        all = sorted.start[frame + 1] == sorted.start[frame] || enclosed_props(model, &sorted, frame).volume > 0;
+    abut_scratch_release(mark);
+    return all;
+}
+
+void find_overlaps(const abut_state *root, bool (*counts)(const abut_model *model), abut_shared_sink *sink, void *data)
+{
+    model_list models = {0};
+    list_backwards(root->component->node, root, &models);
+    size_t kept = 0;
+    for (size_t k = 0; k < models.count; k++)
+        if ((!counts || counts(models.at[k])) &&
+            (holds_solids(models.at[k]) || (models.count > 1 && encloses_solids(models.at[k]))))
+            models.at[kept++] = models.at[k];
+    abut_models_shared(models.at, kept, sink, data);
+    abut_free((void *)models.at);
+}

@@ -19,6 +19,10 @@ abut_bulk enclosed_props(const abut_model *model, const abut_buckets *sorted, ui
  * or 1 stands for the volume. */
 abut_bulk simplex_props(const abut_model *model, uint32_t element);
 
+/* Gives `sink` what each of a root's solids and closed meshes shares with later ones in the scene, on the same frame.
+ * Only the models for which `counts` is true take part; NULL stands for all. */
+void find_overlaps(const abut_state *root, bool (*counts)(const abut_model *model), abut_shared_sink *sink, void *data);
+
 /* uniform_inertia.c: for each frame of a root, the centre of mass and the inertia for each kg if the mass is spread
  * evenly over its models. The volume is 0 for a frame whose models have no size. The caller frees the array. */
 abut_bulk *uniform_props(const abut_state *root);

@@ -95,6 +95,28 @@ static bool add_node(mass_pass *pass, const abut_node *node)
     return ok;
 }
 
+/* The ShapeMass that weighs a model, or NULL. */
+static const abut_component *shape_mass_of(const abut_model *model)
+{
+    const abut_component *found = NULL;
+    for (const abut_node *node = model->component->node; node && !found; node = node->parent)
+        found = shape_mass_in(node);
+    return found;
+}
+
+static bool is_weighed(const abut_model *model)
+{
+    return shape_mass_of(model) != NULL;
+}
+
+static void remove_shared(void *data, const abut_model *model, uint32_t element, abut_bulk shared)
+{
+    const mass_pass *pass = data;
+    if (shape_mass_of(model) == pass->component)
+        add_to_frame(pass, model->state->root, abut_model_frame(model, element),
+                     (abut_bulk){-shared.volume, shared.centroid, abut_mat_scale(-1, shared.inertia)});
+}
+
 static bool finish(abut_component *component)
 {
     const shape_mass *self = component->self;
@@ -105,11 +127,13 @@ static bool finish(abut_component *component)
         return abut_error(component, NULL,
                           "the node already has a ShapeMass; put each material's models and mass in a child node");
     mass_pass pass = {component, state->root, self->density};
-    return add_node(&pass, component->node) &&
-           (pass.solids > 0 ||
-            abut_error(component, NULL,
-                       "no solid collision model of %s is in or below its node; add one, or use UniformMass",
-                       abut_path(state->component)));
+    if (!add_node(&pass, component->node))
+        return false;
+    find_overlaps(state->root, is_weighed, remove_shared, &pass);
+    return pass.solids > 0 ||
+           abut_error(component, NULL,
+                      "no solid collision model of %s is in or below its node; add one, or use UniformMass",
+                      abut_path(state->component));
 }
 
 static const abut_attribute attributes[] = {
@@ -121,7 +145,8 @@ static const abut_attribute attributes[] = {
 
 const abut_component_type shape_mass_type = {
     .name = "ShapeMass",
-    .help = "Gives each body the mass, the centre and the inertia of its collision models, in and below this node",
+    .help = "Gives each body the mass, the centre and the inertia of the union of its collision models, in and below "
+            "this node",
     .self_size = sizeof(shape_mass),
     .attributes = attributes,
     .flags = ABUT_TEAMWORK | ABUT_LATE,

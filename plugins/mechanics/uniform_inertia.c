@@ -15,6 +15,22 @@ typedef struct mass_pass {
     uint32_t *dimensions; /* for each frame, the dimension of the models in its sum */
 } mass_pass;
 
+/* A part with a negative volume is taken away. */
+static void combine(abut_bulk *sum, abut_bulk part)
+{
+    const double share = part.volume / (sum->volume + part.volume);
+    sum->inertia = abut_mat_madd(abut_mat_madd(sum->inertia, 1, part.inertia), share * sum->volume,
+                                 abut_point_inertia(abut_sub(part.centroid, sum->centroid)));
+    sum->centroid = abut_lerp(sum->centroid, part.centroid, share);
+    sum->volume += part.volume;
+}
+
+static void remove_shared(void *data, const abut_model *model, uint32_t element, abut_bulk shared)
+{
+    combine(&((const mass_pass *)data)->sums[abut_model_frame(model, element)],
+            (abut_bulk){-shared.volume, shared.centroid, abut_mat_scale(-1, shared.inertia)});
+}
+
 static void accumulate(const mass_pass *pass, uint32_t frame, uint32_t dimension, abut_bulk part)
 {
     abut_bulk *sum = &pass->sums[frame];
@@ -25,11 +41,7 @@ static void accumulate(const mass_pass *pass, uint32_t frame, uint32_t dimension
         *sum = part;
         return;
     }
-    const double share = part.volume / (sum->volume + part.volume);
-    sum->inertia = abut_mat_madd(abut_mat_madd(sum->inertia, 1, part.inertia), share * sum->volume,
-                                 abut_point_inertia(abut_sub(part.centroid, sum->centroid)));
-    sum->centroid = abut_lerp(sum->centroid, part.centroid, share);
-    sum->volume += part.volume;
+    combine(sum, part);
 }
 
 static void add_enclosed(const mass_pass *pass, const abut_model *model)
@@ -93,8 +105,9 @@ static abut_bulk per_unit_mass(abut_bulk sum, uint32_t dimension, bool planar)
 
 abut_bulk *uniform_props(const abut_state *root)
 {
-    const mass_pass pass = {root, ABUT_NEW(abut_bulk, root->count), ABUT_SCRATCH_ZEROED(uint32_t, root->count)};
+    mass_pass pass = {root, ABUT_NEW(abut_bulk, root->count), ABUT_SCRATCH_ZEROED(uint32_t, root->count)};
     add_node(&pass, root->component->node);
+    find_overlaps(root, NULL, remove_shared, &pass);
     for (size_t frame = 0; frame < root->count; frame++)
         pass.sums[frame] = per_unit_mass(pass.sums[frame], pass.dimensions[frame], root->planar);
     return pass.sums;

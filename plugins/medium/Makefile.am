@@ -1,9 +1,15 @@
 plugin_LTLIBRARIES += modules/medium.la
 modules_medium_la_SOURCES = \
+	plugins/medium/clump.c \
+	plugins/medium/clump.h \
+	plugins/medium/contacts.c \
 	plugins/medium/fill.c \
 	plugins/medium/grid.c \
 	plugins/medium/grid.h \
 	plugins/medium/lattice.c \
+	plugins/medium/library.c \
+	plugins/medium/markup.c \
+	plugins/medium/markup.h \
 	plugins/medium/measured.c \
 	plugins/medium/medium.h \
 	plugins/medium/module.c \

@@ -57,7 +57,7 @@ static void emit(fill *self, rng *random, grain next, abut_vec3 at)
         ABUT_PUSH(self->extents, next.half);
     for (uint32_t k = 0; k < 3 && self->grains.shape == ELLIPSOID; k++)
         ABUT_PUSH(self->axes, abut_along(next.half, k));
-    if (self->grains.shape == POLYGON)
+    if (has_library(&self->grains))
         ABUT_PUSH(self->outlines, next.kind);
 }
 
@@ -191,9 +191,11 @@ static void check_sizes_used(const abut_component *component)
 {
     static const char *const sizes_of_models[] = {"listRadius",    "radius", "extents",
                                                   "defaultExtent", "points", "radii"};
-    const abut_component *model = abut_find(component->node, ABUT_SHAPE_ID, ABUT_HERE);
-    bool sized = !model || shape_of_model(model) == AS_MODEL;
-    for (size_t k = 0; k < ABUT_COUNT(sizes_of_models) && !sized; k++)
+    const abut_component *model = model_to_size(component->node, ABUT_HERE);
+    const bool scales = model && shape_of_model(model) == SIZED;
+    bool sized = !model || shape_of_model(model) == AS_MODEL ||
+                 (scales && (((const fill *)component->self)->grains.shape != SIZED || abut_is_set(model, "sizes")));
+    for (size_t k = 0; k < ABUT_COUNT(sizes_of_models) && !sized && !scales; k++)
         sized = abut_is_set(model, sizes_of_models[k]);
     if (!sized)
         abut_error(model, NULL, "it does not take the sizes of the grains; give it src=\"@%s\"", component->name);
@@ -243,9 +245,12 @@ static const abut_attribute attributes[] = {
     {"listRadius", ABUT_FIELD(fill, radii), NULL, "m", "Half the size of each grain", .flags = ABUT_EACH | OUTPUT},
     {"extents", ABUT_FIELD(fill, extents), NULL, "m", "The three half sizes of each box", .flags = ABUT_EACH | OUTPUT},
     {"radii", ABUT_FIELD(fill, axes), NULL, "m", "The three of each ellipsoid", .flags = ABUT_EACH | OUTPUT},
-    {"points", ABUT_FIELD(fill, grains.points), NULL, "m", "x y of the corners of all the outlines", .flags = OUTPUT},
-    {"corners", ABUT_FIELD(fill, grains.corners), NULL, NULL, "How many of those each outline has", .flags = OUTPUT},
-    {"outlines", ABUT_FIELD(fill, outlines), NULL, NULL, "The outline of each polygon", .flags = ABUT_EACH | OUTPUT},
+    {"points", ABUT_FIELD(fill, grains.points), NULL, "m", "The corners of all the polygons or polyhedra",
+     .flags = OUTPUT},
+    {"corners", ABUT_FIELD(fill, grains.corners), NULL, NULL, "How many of those each has", .flags = OUTPUT},
+    {"sizes", ABUT_FIELD(fill, grains.kind_sizes), NULL, "m", "Of each kind of polyhedron or clump", .flags = OUTPUT},
+    {"outlines", ABUT_FIELD(fill, outlines), NULL, NULL, "The kind of each polygon, polyhedron or clump",
+     .flags = ABUT_EACH | OUTPUT},
     {0},
 };
 

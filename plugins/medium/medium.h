@@ -3,7 +3,8 @@
 
 #include <abut/abut.h>
 
-extern const abut_component_type fill_type, placement_type, spare_type, source_type, sink_type, writer_type;
+extern const abut_component_type fill_type, placement_type, spare_type, source_type, sink_type, writer_type, clump_type,
+    contacts_type;
 
 /* The root states that hold grains in and below a node, in document order. */
 abut_states grain_roots(const abut_scene *scene, const abut_node *top);
@@ -11,6 +12,12 @@ abut_states grain_roots(const abut_scene *scene, const abut_node *top);
 abut_state *node_grains(const abut_component *component);
 /* Whether any point of the state is absent, on any rank. [together] */
 bool has_spares(const abut_state *root);
+
+/* placement.c */
+bool has_fixed_planes(const abut_node *node);
+
+/* contacts.c: writes the GrainContacts of a root, which is saved with all in and below `top`. [together] */
+void contacts_write(FILE *file, abut_state *root, const abut_node *top);
 
 /* The range of grains that a rank makes, and the number of points that its state has capacity for. */
 typedef struct share {

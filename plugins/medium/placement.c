@@ -15,9 +15,53 @@ static void move(abut_vec3 *x, abut_quat *q, size_t count, abut_quat rotation, a
     }
 }
 
+static abut_quat rotation_of(const placement *self)
+{
+    return abut_quat_euler(abut_scale(ABUT_PI / 180, self->rotation));
+}
+
+static bool is_fixed_planes(const abut_component *component)
+{
+    return abut_implements(component, ABUT_SHAPE_ID) && abut_field(component, "normals", ABUT_POINTS) &&
+           !(abut_is_set(component, "moving") && ((const abut_model *)component->self)->moving);
+}
+
+bool has_fixed_planes(const abut_node *node)
+{
+    bool any = false;
+    for (size_t k = 0; k < node->components.count; k++)
+        any |= is_fixed_planes(node->components.at[k]);
+    return any;
+}
+
+/* Moves what the node's models give in the axes of the world, before they read it. */
+static bool init(abut_component *component)
+{
+    const placement *self = component->self;
+    const abut_component *state = abut_find(component->node, ABUT_STATE_ID, ABUT_HERE);
+    abut_layout layout = {0};
+    const bool on_frames = state && abut_layout_written(state, &layout) && layout.rigid;
+    for (size_t k = 0; k < component->node->components.count; k++) {
+        abut_component *other = component->node->components.at[k];
+        const bool planes = is_fixed_planes(other);
+        if (!abut_implements(other, ABUT_SHAPE_ID) || (on_frames && !planes))
+            continue;
+        if (!abut_ready(other))
+            return false;
+        move(&((abut_model *)other->self)->surface_velocity, NULL, 1, rotation_of(self), abut_zero());
+        for (uint32_t n = 0; n < 2 && planes; n++) {
+            const abut_points *list = abut_field(other, n ? "normals" : "points", ABUT_POINTS);
+            move(list->at, NULL, list->count, rotation_of(self), n ? abut_zero() : self->translation);
+        }
+    }
+    return true;
+}
+
 static bool finish(abut_component *component)
 {
     const placement *self = component->self;
+    if (has_fixed_planes(component->node) && !abut_find(component->node, ABUT_STATE_ID, ABUT_HERE))
+        return true;
     abut_state *state = abut_state_need(component, NULL);
     if (!state)
         return false;
@@ -27,7 +71,7 @@ static bool finish(abut_component *component)
     if (state->planar && (self->translation.z != 0 || self->rotation.x != 0 || self->rotation.y != 0))
         return abut_error(component, self->translation.z != 0 ? "translation" : "rotation",
                           "its grains are planar; move them along x and y, and turn them about z");
-    const abut_quat rotation = abut_quat_euler(abut_scale(ABUT_PI / 180, self->rotation));
+    const abut_quat rotation = rotation_of(self);
     move(state->x, state->q, state->count, rotation, self->translation);
     move(state->rest_x, state->rest_q, state->count, rotation, self->translation);
     for (size_t slot = 0; slot < abut_slots(state); slot++)
@@ -43,9 +87,10 @@ static const abut_attribute attributes[] = {
 
 const abut_component_type placement_type = {
     .name = "GrainPlacement",
-    .help = "Turns and moves its node's state as a whole, velocities included",
+    .help = "Turns and moves its node's state and fixed planes as a whole, velocities included",
     .self_size = sizeof(placement),
     .attributes = attributes,
+    .init = init,
     .finish = finish,
     .flags = ABUT_TEAMWORK,
 };

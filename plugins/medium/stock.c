@@ -1,7 +1,8 @@
 /* Generates single grains from a size distribution and ranges of shape. */
 #include "stock.h"
+#include "medium.h"
 
-enum { MAX_SIDES = 64, MAX_RATIO = 1000, SAMPLE = 4096 };
+enum { SAMPLE = 4096 };
 
 const abut_attribute stock_attributes[] = {
     ABUT_INCLUDE(size_attributes, stock, sizes),
@@ -9,20 +10,24 @@ const abut_attribute stock_attributes[] = {
      "Of the grains; by default that of the node's collision model. In the plane a sphere is a circle",
      .choices = GRAIN_SHAPES},
     {"elongation", ABUT_FIELD(stock, elongation), NULL, NULL,
-     "Length over width of a box, an ellipsoid or a polygon, or its inverse: one value or a range. By default the "
+     "Length over width of a grain, or its inverse: one value or a range. By default the "
      "file's, or 1",
      .flags = ABUT_POSITIVE},
-    {"flatness", ABUT_FIELD(stock, flatness), NULL, NULL, "The same for width over thickness of a box or an ellipsoid",
-     .flags = ABUT_POSITIVE},
-    {"sides", ABUT_FIELD(stock, sides), "5 8", NULL, "The number of a polygon's corners: one value or a range"},
-    {"kinds", ABUT_FIELD(stock, kinds), "256", NULL, "How many different outlines the polygons have",
-     .flags = ABUT_POSITIVE, .max = 1000000},
+    {"flatness", ABUT_FIELD(stock, flatness), NULL, NULL,
+     "The same for width over thickness of a box, an ellipsoid or a polyhedron", .flags = ABUT_POSITIVE},
+    {"sides", ABUT_FIELD(stock, sides), NULL, NULL,
+     "The number of corners: one value or a range. By default 5 8 for a polygon, and 8 14 for a polyhedron"},
+    {"kinds", ABUT_FIELD(stock, kinds), "256", NULL,
+     "How many different polygons or polyhedra there are, or sizes of each template", .flags = ABUT_POSITIVE,
+     .max = 1000000},
     {"seed", ABUT_FIELD(stock, seed), "1", NULL, "Each gives another medium"},
     {0},
 };
 
 grain_shape shape_of_model(const abut_component *model)
 {
+    if (model->type == &clump_type || ((const abut_shape *)model->type->functions)->proportions)
+        return SIZED;
     const char *name = ((const abut_shape *)model->type->functions)->name;
     return abut_word_among(abut_word_of(name), "Sphere Circle") ? SPHERE
            : strcmp(name, "Polygon") == 0                       ? POLYGON
@@ -31,9 +36,16 @@ grain_shape shape_of_model(const abut_component *model)
                                                                 : AS_MODEL;
 }
 
-static bool choose_shape(stock *self, const abut_component *owner, abut_layout layout)
+const abut_component *model_to_size(const abut_node *node, abut_search search)
 {
-    const abut_component *model = abut_find(owner->node, ABUT_SHAPE_ID, ABUT_DOWN);
+    for (size_t k = 0; k < node->components.count; k++)
+        if (node->components.at[k]->type == &clump_type)
+            return node->components.at[k];
+    return abut_find(node, ABUT_SHAPE_ID, search);
+}
+
+static bool choose_shape(stock *self, const abut_component *owner, const abut_component *model, abut_layout layout)
+{
     if (self->shape == AS_MODEL)
         self->shape = model ? shape_of_model(model) : SPHERE;
     if (self->shape == AS_MODEL)
@@ -41,7 +53,7 @@ static bool choose_shape(stock *self, const abut_component *owner, abut_layout l
                           "it cannot size the elements of a %s; write shape=\"sphere\", with the diameter of the ball "
                           "that holds one",
                           model->type->name);
-    if (self->shape != SPHERE && (!layout.rigid || layout.planar != (self->shape == POLYGON)))
+    if (self->shape != SPHERE && self->shape != SIZED && (!layout.rigid || layout.planar != (self->shape == POLYGON)))
         return abut_error(owner, "shape", "%s; change the template, or the shape",
                           self->shape == BOX         ? "boxes need Rigid3d"
                           : self->shape == ELLIPSOID ? "ellipsoids need Rigid3d"
@@ -50,9 +62,9 @@ static bool choose_shape(stock *self, const abut_component *owner, abut_layout l
         const char *name;
         bool applies;
     } settings[] = {{"elongation", self->shape != SPHERE},
-                    {"flatness", self->shape == BOX || self->shape == ELLIPSOID},
-                    {"sides", self->shape == POLYGON},
-                    {"kinds", self->shape == POLYGON}};
+                    {"flatness", self->shape != SPHERE && self->shape != POLYGON},
+                    {"sides", has_library(self)},
+                    {"kinds", has_library(self)}};
     for (size_t k = 0; k < ABUT_COUNT(settings); k++)
         if (!settings[k].applies && abut_is_set(owner, settings[k].name))
             return abut_error(owner, settings[k].name,
@@ -76,11 +88,6 @@ static bool read_ratios(const abut_component *owner, const char *attribute, doub
                       MAX_RATIO);
 }
 
-static double ratio_at(const double range[2], double measured, double t)
-{
-    return range[0] > 0 ? range[0] + t * (range[1] - range[0]) : abut_clamp(measured, 1, MAX_RATIO);
-}
-
 /* A sphere, box or ellipsoid. `longer` and `flatter`, from 0 to 1, select within the ranges of aspect ratio. */
 static grain solid_grain(const stock *self, specimen from, double longer, double flatter)
 {
@@ -96,39 +103,15 @@ static grain solid_grain(const stock *self, specimen from, double longer, double
     return solid;
 }
 
-/* Makes the polygons' outlines. They are spaced by mass as well as by number, so that the few grains that hold most of
- * a wide distribution's mass get some. */
-static bool make_library(stock *self, const abut_component *owner)
-{
-    double sides[2] = {0, 0};
-    if (!range_read(owner, "sides", sides))
-        return false;
-    if (sides[0] < 3 || sides[1] > MAX_SIDES || sides[0] != floor(sides[0]) || sides[1] != floor(sides[1]))
-        return abut_error(owner, "sides", "sides counts a polygon's corners; write whole numbers from 3 to %d",
-                          MAX_SIDES);
-    rng random = rng_make((uint64_t)self->seed, UINT64_MAX);
-    self->library = ABUT_NEW(grain, (size_t)self->kinds);
-    for (uint32_t k = 0; k < (uint32_t)self->kinds; k++) {
-        const specimen from = sizes_at(&self->sizes, BY_BOTH, (k + 0.5) / self->kinds).grain;
-        const uint32_t corners = (uint32_t)sides[0] + rng_below(&random, (size_t)(sides[1] - sides[0]) + 1);
-        const double elongation = ratio_at(self->elongations, from.elongation, rng_uniform(&random, 0, 1));
-        const double reach =
-            outline_add(&self->points, &random, corners, ball_measure(from.size / 2, true), elongation);
-        ABUT_PUSH(self->corners, corners);
-        self->library[k] = (grain){from.size / 2, reach, .kind = k};
-        self->max_reach = abut_max(self->max_reach, reach);
-    }
-    return true;
-}
-
 bool stock_start(stock *self, const abut_component *owner, abut_layout layout)
 {
     self->planar = layout.planar;
-    if (!choose_shape(self, owner, layout) || !sizes_start(&self->sizes, owner, layout.planar) ||
+    const abut_component *model = model_to_size(owner->node, ABUT_DOWN);
+    if (!choose_shape(self, owner, model, layout) || !sizes_start(&self->sizes, owner, layout.planar) ||
         !read_ratios(owner, "elongation", self->elongations) || !read_ratios(owner, "flatness", self->flatnesses) ||
-        (self->shape == POLYGON && !make_library(self, owner)))
+        (has_library(self) && !library_make(self, owner, model)))
         return false;
-    for (size_t k = 0; k < self->sizes.knots.count && self->shape != POLYGON; k++)
+    for (size_t k = 0; k < self->sizes.knots.count && !has_library(self); k++)
         self->max_reach = abut_max(self->max_reach, solid_grain(self, self->sizes.knots.at[k].grain, 1, 1).reach);
     for (size_t i = 0; i < SAMPLE; i++)
         self->mean_ball += ball_measure(stock_grain(self, i, SAMPLE).reach, layout.planar) / SAMPLE;
@@ -138,8 +121,9 @@ bool stock_start(stock *self, const abut_component *owner, abut_layout layout)
 grain stock_grain(const stock *self, size_t index, size_t count)
 {
     const knot found = sizes_at(&self->sizes, BY_NUMBER, ((double)index + 0.5) / (double)count);
-    if (self->shape == POLYGON)
-        return self->library[(size_t)abut_min(found.cdf[BY_BOTH] * self->kinds, self->kinds - 1)];
+    if (has_library(self))
+        return self->library.at[(size_t)abut_min(found.cdf[BY_BOTH] * self->kinds, self->kinds - 1) * self->forms +
+                                index % self->forms];
     rng random = rng_make(~(uint64_t)self->seed, index);
     const double longer = rng_uniform(&random, 0, 1);
     return solid_grain(self, found.grain, longer, rng_uniform(&random, 0, 1));

@@ -1,118 +1,15 @@
-/* GrainWriter: writes a node's grains as a scene fragment, for other scenes to include. */
+/* GrainWriter: writes a node's grains and walls as a scene fragment, for other scenes to include. */
+#include "clump.h"
+#include "markup.h"
 #include "medium.h"
 
-#include <limits.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 typedef struct writer {
     abut_schedule schedule;
     const char *filename;
     const abut_component *component;
-    const abut_state *state;
 } writer;
-
-/* Continues a list of which `before` numbers have been written, wrapping its lines. */
-static void put_reals(FILE *file, const double *values, size_t count, size_t before)
-{
-    char text[ABUT_NUMBER_SIZE];
-    for (size_t k = before; k < before + count; k++)
-        fprintf(file, "%s%s", k == 0 ? "" : k % 12 ? " " : "\n", abut_number(values[k - before], text));
-}
-
-static void put_indices(FILE *file, const uint32_t *values, size_t count, size_t before)
-{
-    for (size_t k = before; k < before + count; k++)
-        fprintf(file, "%s%u", k == 0 ? "" : k % 24 ? " " : "\n", values[k - before]);
-}
-
-typedef struct list {
-    const abut_state *state;
-    const double *reals; /* NULL for a list of indices */
-    const uint32_t *indices;
-    size_t width; /* numbers per entry */
-} list;
-
-static void put_entry(const void *data, FILE *file, uint32_t point)
-{
-    const list *from = data;
-    const size_t before = abut_state_global_index(from->state, point) * from->width;
-    if (from->reals)
-        put_reals(file, from->reals + point * from->width, from->width, before);
-    else
-        put_indices(file, from->indices + point * from->width, from->width, before);
-}
-
-/* Writes a list, passed as a single entry. A per-point list of a distributed state is gathered from all ranks. */
-static void put_list(FILE *file, const abut_attribute *row, list whole)
-{
-    if (row->flags & ABUT_EACH && whole.state->ranks.global_index) {
-        whole.width /= whole.state->count;
-        abut_state_write(whole.state, file, put_entry, &whole);
-    } else if (whole.reals) {
-        put_reals(file, whole.reals, whole.width, 0);
-    } else {
-        put_indices(file, whole.indices, whole.width, 0);
-    }
-}
-
-static void put_value(FILE *file, const abut_state *state, const abut_attribute *row, const void *value)
-{
-    if (row->value == ABUT_BOOL) {
-        fprintf(file, "%d", *(const bool *)value);
-    } else if (row->value == ABUT_INTEGER) {
-        fprintf(file, "%d", *(const int32_t *)value);
-    } else if (row->value == ABUT_CHOICE) {
-        const char *word = row->choices;
-        for (uint32_t k = 0; k < *(const uint32_t *)value; k++)
-            word = strchr(word, ' ') + 1;
-        abut_write_xml(file, word, strcspn(word, " "));
-    } else if (row->value == ABUT_TEXT) {
-        abut_write_xml(file, *(const char *const *)value, strlen(*(const char *const *)value));
-    } else if (row->value == ABUT_REALS) {
-        put_list(file, row, (list){state, ((const abut_reals *)value)->at, NULL, ((const abut_reals *)value)->count});
-    } else if (row->value == ABUT_POINTS) {
-        const abut_points *points = value;
-        put_list(file, row, (list){state, (const double *)points->at, NULL, 3 * points->count});
-    } else if (row->value == ABUT_INDICES) {
-        put_list(file, row,
-                 (list){state, NULL, ((const abut_indices *)value)->at, ((const abut_indices *)value)->count});
-    } else {
-        put_reals(file, value, row->value == ABUT_VECTOR ? 3 : 1, 0);
-    }
-}
-
-/* Writes the path of a file relative to a folder. Both are absolute, and contain no symbolic links. */
-static void put_relative(FILE *file, const char *folder, const char *path)
-{
-    const char *from = abut_format("%s/", strcmp(folder, "/") == 0 ? "" : folder);
-    size_t shared = 0;
-    for (size_t k = 0; from[k] && from[k] == path[k]; k++)
-        shared = from[k] == '/' ? k + 1 : shared;
-    fputs(from[shared] ? "" : "./", file);
-    for (const char *at = from + shared; (at = strchr(at, '/')); at++)
-        fputs("../", file);
-    abut_write_xml(file, path + shared, strlen(path + shared));
-}
-
-static const char *folder_of(const char *filename)
-{
-    const char *slash = strrchr(filename, '/');
-    return slash ? abut_format("%.*s", (int)(slash - filename) + 1, filename) : ".";
-}
-
-/* Writes a `filename` relative to the output's folder, so both can move together. False if the attribute is no path. */
-static bool put_path(FILE *file, const writer *self, const abut_component *component, const abut_attribute *row)
-{
-    abut_text named;
-    char path[PATH_MAX], folder[PATH_MAX];
-    if (row->value != ABUT_TEXT || strcmp(row->name, "filename") != 0 ||
-        !abut_text_open(&named, component, row->name) || !realpath(named.path, path) ||
-        !realpath(folder_of(self->filename), folder))
-        return false;
-    put_relative(file, folder, path);
-    return true;
-}
 
 static void put_pose(const void *data, FILE *file, uint32_t point)
 {
@@ -138,15 +35,20 @@ static void put_if_absent(const void *data, FILE *file, uint32_t point)
         fprintf(file, "\n%u", abut_state_global_index(data, point));
 }
 
-static void put_state(FILE *file, const abut_state *root)
+static void begin_state(FILE *file, const abut_state *state)
 {
-    fprintf(file, "    <MechanicalObject template=\"%s%dd\" position=\"", root->rigid ? "Rigid" : "Vec",
-            root->planar ? 2 : 3);
+    fputs("    <MechanicalObject name=\"", file);
+    abut_write_xml(file, state->component->name, strlen(state->component->name));
+    fprintf(file, "\" template=\"%s%dd\" position=\"", state->rigid ? "Rigid" : "Vec", state->planar ? 2 : 3);
+}
+
+static void put_root(FILE *file, const abut_state *root)
+{
+    begin_state(file, root);
     abut_state_write(root, file, put_pose, abut_state_authored(root));
     fputs("\" velocity=\"", file);
     abut_state_write(root, file, put_rate, abut_state_authored(root));
     fputs("\"/>\n", file);
-    fprintf(file, "    <%s translation=\"0 0 0\" rotation=\"0 0 0\"/>\n", placement_type.name);
     if (has_spares(root)) {
         fprintf(file, "    <%s indices=\"", spare_type.name);
         abut_state_write(root, file, put_if_absent, root);
@@ -154,47 +56,88 @@ static void put_state(FILE *file, const abut_state *root)
     }
 }
 
-/* Whether to write a component. Those that make, feed, measure or integrate the medium are left out. */
-static bool describes_grains(const abut_component *component)
+/* Writes a state that frames carry, in the axes that the scene gave those, with a mapping straight from them. */
+static void put_carried(FILE *file, const abut_state *state)
+{
+    const abut_state *root = state->root;
+    const abut_map *map = &state->mapping.map;
+    begin_state(file, state);
+    for (size_t i = 0; i < state->count; i++) {
+        double numbers[ABUT_MAX_POSE_WIDTH];
+        const abut_vec3 local =
+            abut_sub(map->local[i], root->authored ? root->authored->mapping.map.local[map->index[i]] : abut_zero());
+        const abut_quat rotation = map->rotation ? map->rotation[i] : abut_quat_identity();
+        abut_pose_write(abut_layout_of(state), &local, &rotation, 0, numbers);
+        fputc('\n', file);
+        put_reals(file, numbers, abut_pose_width(abut_layout_of(state)), 0);
+    }
+    fprintf(file, "\"/>\n    <RigidMapping%s input=\"@", state->mapping.one_way ? " mapForces=\"0\"" : "");
+    for (const abut_node *node = state->component->node; node != root->component->node; node = node->parent)
+        fputs("../", file);
+    abut_write_xml(file, root->component->name, strlen(root->component->name));
+    fputs("\" rigidIndexPerPoint=\"", file);
+    put_indices(file, map->index, state->count, 0);
+    fputs("\"/>\n", file);
+}
+
+static abut_state *state_in(const abut_node *node)
+{
+    const abut_component *found = abut_find(node, ABUT_STATE_ID, ABUT_HERE);
+    return found ? found->self : NULL;
+}
+
+static bool is_saved(const abut_node *node)
+{
+    return node->active && abut_find(node, ABUT_SHAPE_ID, ABUT_DOWN) && !clump_made(node);
+}
+
+/* Whether to write a component. Those that make, feed, drive, measure or integrate the medium are left out. */
+static bool describes_medium(const abut_component *component)
 {
     const abut_component_type *type = component->type;
-    return type != &fill_type && type != &spare_type && type != &placement_type && !(type->flags & ABUT_DISPLAY) &&
-           !abut_implements(component, ABUT_STATE_ID " " ABUT_OBSERVER_ID " " ABUT_PROBE_ID " " ABUT_LISTENER_ID
-                                                     " " ABUT_INTEGRATOR_ID " " ABUT_LINEAR_SOLVER_ID);
+    if (!abut_find(component->node, ABUT_STATE_ID " " ABUT_SHAPE_ID, ABUT_HERE))
+        return abut_implements(component, ABUT_MATERIAL_ID " " ABUT_DOMAIN_ID);
+    return type != &fill_type && type != &spare_type && type != &placement_type && type != &contacts_type &&
+           !(type->flags & (ABUT_DISPLAY | ABUT_TIMED)) &&
+           !abut_implements(component,
+                            ABUT_STATE_ID " " ABUT_OBSERVER_ID " " ABUT_PROBE_ID " " ABUT_LISTENER_ID
+                                          " " ABUT_INTEGRATOR_ID " " ABUT_LINEAR_SOLVER_ID " " ABUT_MAPPING_ID);
 }
 
-static void put_component(FILE *file, const writer *self, const abut_component *component)
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the graph */
+static void put_node(FILE *file, const writer *self, const abut_node *node)
 {
-    const abut_type_info *info = abut_type_find(abut_scene_context(component->scene), component->type->name);
-    fprintf(file, "    <%s", component->type->name);
-    for (const abut_attribute *row = info->attributes; row < info->attributes + info->attribute_count; row++) {
-        if (row->value >= ABUT_LINK || row->flags & ABUT_RESULT || !abut_is_set(component, row->name))
-            continue;
-        fprintf(file, " %s=\"", row->name);
-        if (!put_path(file, self, component, row))
-            put_value(file, self->state, row, abut_field(component, row->name, row->value));
-        fputc('"', file);
-    }
-    fputs("/>\n", file);
-}
-
-static void put_node(FILE *file, const writer *self)
-{
-    const abut_node *node = self->component->node;
-    fprintf(file,
-            "<!-- A granular medium after %g s. An include can give it a name, a translation and a rotation. -->\n",
-            abut_scene_time(self->component->scene));
+    abut_state *state = state_in(node);
+    const bool is_root = state && !abut_is_mapped(state);
     fputs("<Node name=\"", file);
     abut_write_xml(file, node->name, strlen(node->name));
     fputs("\">\n", file);
-    put_state(file, self->state);
+    if (state)
+        (is_root ? put_root : put_carried)(file, state);
+    if (is_root || has_fixed_planes(node))
+        fprintf(file, "    <%s translation=\"0 0 0\" rotation=\"0 0 0\"/>\n", placement_type.name);
     for (size_t k = 0; k < node->components.count; k++)
-        if (describes_grains(node->components.at[k]))
-            put_component(file, self, node->components.at[k]);
+        if (describes_medium(node->components.at[k]))
+            put_component(file, node->components.at[k], state, self->filename);
     const abut_component *material = abut_find(node, ABUT_MATERIAL_ID, ABUT_UP);
-    if (material && material->node != node)
-        put_component(file, self, material);
+    if (node == self->component->node && material && material->node != node)
+        put_component(file, material, state, self->filename);
+    if (is_root)
+        contacts_write(file, state, self->component->node);
+    for (size_t k = 0; k < node->children.count; k++)
+        if (is_saved(node->children.at[k]))
+            put_node(file, self, node->children.at[k]);
     fputs("</Node>\n", file);
+}
+
+static bool any_lags(const abut_scene *scene)
+{
+    size_t count = 0, slots = 0;
+    abut_state *const *roots = abut_scene_roots(scene, &count, &slots);
+    bool lags = false;
+    for (size_t k = 0; k < count; k++)
+        lags |= roots[k]->solver.lagging;
+    return lags;
 }
 
 static void save(void *data)
@@ -202,12 +145,16 @@ static void save(void *data)
     const writer *self = data;
     const abut_scene *scene = self->component->scene;
     abut_output *output = NULL;
-    if (self->state->solver.lagging) {
+    if (any_lags(scene)) {
         abut_error(self->component, NULL, "the last step left the states behind; take it with abut_scene_step");
         return;
     }
-    if (abut_output_open(abut_scene_context(scene), abut_rank0_path(scene, self->filename), &output) == ABUT_OK)
-        put_node(abut_output_stream(output), self);
+    if (abut_output_open(abut_scene_context(scene), abut_rank0_path(scene, self->filename), &output) == ABUT_OK) {
+        fprintf(abut_output_stream(output),
+                "<!-- A granular medium after %g s. An include can give it a name, a translation and a rotation. -->\n",
+                abut_scene_time(scene));
+        put_node(abut_output_stream(output), self, self->component->node);
+    }
     if (!output || abut_output_close(output, true) != ABUT_OK)
         abut_error(self->component, "filename", "%s cannot be written; name another file", self->filename);
 }
@@ -226,14 +173,54 @@ static void check_file(const writer *self)
         abut_error(self->component, "filename", "nothing can be written in %s; make it, or name another file", folder);
 }
 
+/* Why a component could not be loaded again from what is written of it, or NULL. */
+static const char *obstacle_in(const abut_component *component, const abut_node *top)
+{
+    const abut_state *state = abut_implements(component, ABUT_STATE_ID) ? component->self : NULL;
+    if (state && abut_is_mapped(state))
+        return state->root->rigid && state->mapping.max_terms == 1 && state->root->component->node != component->node &&
+                       abut_node_is_within(component->node, state->root->component->node) &&
+                       abut_node_is_within(state->root->component->node, top)
+                   ? NULL
+                   : "is not carried by a rigid frame above it in that node";
+    if (state && !state->rigid && state->mass && state->solver.edges.count > 0 && component->node != top)
+        return "deforms";
+    if (abut_implements(component, ABUT_JOINT_KIND_ID " " ABUT_JOINT_ID " " ABUT_INTERACTION_ID) ||
+        (component->type->expand && component->type != &clump_type))
+        return "joins bodies as they were at the start";
+    const abut_type_info *info = abut_type_find(abut_scene_context(component->scene), component->type->name);
+    for (size_t k = 0; k < info->attribute_count && describes_medium(component); k++) {
+        abut_component *const *link = abut_field(component, info->attributes[k].name, ABUT_LINK);
+        if (link && *link && abut_is_set(component, info->attributes[k].name) &&
+            !abut_node_is_within(component->node, (*link)->node))
+            return "links to another node";
+    }
+    return NULL;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the graph */
+static void check_node(const writer *self, const abut_node *node)
+{
+    for (size_t k = 0; k < node->components.count; k++) {
+        const char *why = obstacle_in(node->components.at[k], self->component->node);
+        if (why)
+            abut_error(self->component, NULL, "it cannot save %s, which %s; move that out of the writer's node",
+                       abut_path(node->components.at[k]), why);
+    }
+    for (size_t k = 0; k < node->children.count; k++)
+        if (is_saved(node->children.at[k]))
+            check_node(self, node->children.at[k]);
+}
+
 static void start(void *data)
 {
-    writer *self = data;
-    self->state = node_grains(self->component);
+    const writer *self = data;
+    const abut_states roots = grain_roots(self->component->scene, self->component->node);
+    if (roots.count == 0)
+        node_grains(self->component); /* which reports that */
+    abut_free((void *)roots.at);
     check_file(self);
-    const abut_node *node = self->component->node;
-    if (node->children.count > 0 || !node->parent)
-        abut_error(self->component, NULL, "it writes one node without children; give the grains a node of their own");
+    check_node(self, self->component->node);
 }
 
 static bool init(abut_component *component)
@@ -252,7 +239,8 @@ static const abut_attribute attributes[] = {
 
 const abut_component_type writer_type = {
     .name = "GrainWriter",
-    .help = "At the end of a run, writes its node's grains with their shapes and material, for other scenes to include",
+    .help = "At the end of a run, writes the grains and walls in and below its node, with their contacts and cement, "
+            "for other scenes to include",
     .interface_id = ABUT_OBSERVER_ID,
     .functions = &(const abut_observer){sizeof(abut_observer), .start = start, .look = look, .end = save},
     .self_size = sizeof(writer),

@@ -105,23 +105,8 @@ static bool polygon_init(abut_component *component)
 static bool polygon_finish(abut_component *component)
 {
     polygons *self = component->self;
-    if (!start(component, true, "a shape in space"))
-        return false;
-    const size_t frames = self->model.count, kinds = self->corners.count;
-    if (self->outlines.count == 0)
-        for (size_t i = 0; i < frames; i++)
-            ABUT_PUSH(self->outlines, (uint32_t)(abut_state_global_index(self->model.state, i) % kinds));
-    if (self->outlines.count != frames)
-        return abut_error(component, "outlines",
-                          "outlines has %zu entries for %zu frames; give one for each, or leave it out",
-                          self->outlines.count, frames);
-    for (size_t i = 0; i < frames; i++)
-        if (self->outlines.at[i] >= kinds)
-            return abut_error(
-                component, "outlines",
-                "frame %zu asks for outline %u; choose from 0 to %zu, or add outlines to points and corners", i,
-                self->outlines.at[i], kinds - 1);
-    return true;
+    return start(component, true, "a shape in space") &&
+           abut_choose_kinds(component, self->model.state, self->corners.count);
 }
 
 static void polygon_bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)

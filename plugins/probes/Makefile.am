@@ -1,5 +1,6 @@
 plugin_LTLIBRARIES += modules/probes.la
 modules_probes_la_SOURCES = \
+	plugins/probes/bonds.c \
 	plugins/probes/coordination.c \
 	plugins/probes/field.c \
 	plugins/probes/flow.c \

@@ -29,6 +29,43 @@ static void make_surfaces(pieces *self)
     }
 }
 
+static uint64_t key_of(const abut_model *model, uint32_t element)
+{
+    return (uint64_t)model->index << 32U | element;
+}
+
+static void note_overlap(void *data, const abut_model *model, uint32_t element, abut_bulk shared)
+{
+    pieces *self = data;
+    abut_hash_map_add(&self->overlap_of, key_of(model, element), (uint32_t)self->overlaps.count);
+    ABUT_PUSH(self->overlaps, shared.volume);
+}
+
+static void find_overlaps(pieces *self)
+{
+    const grains *all = &self->grains;
+    const abut_model **models = ABUT_SCRATCH(const abut_model *, all->models.count);
+    uint32_t *roots = ABUT_SCRATCH(uint32_t, all->models.count);
+    for (size_t m = 0; m < all->models.count; m++)
+        roots[m] = all->first_of[all->models.at[m]->index];
+    const abut_buckets sorted = abut_buckets_make(roots, all->models.count, all->count + 1);
+    for (size_t m = 0; m < all->models.count; m++)
+        models[m] = all->models.at[sorted.members[m]];
+    abut_hash_map_free(&self->overlap_of);
+    self->overlaps.count = 0;
+    for (const batch *from = all->batches.at; from < all->batches.at + all->batches.count; from++) {
+        const uint32_t *start = &sorted.start[from->first];
+        abut_models_shared(models + start[0], start[1] - start[0], note_overlap, self);
+    }
+}
+
+static void visit_piece(const pieces *self, piece *elem, uint64_t key, piece_visitor *visit, void *data)
+{
+    const uint32_t found = abut_hash_map_get(&self->overlap_of, key);
+    elem->volume = abut_max(elem->volume - (found == ABUT_NONE ? 0 : self->overlaps.at[found]), 0);
+    periodic_visit(elem, visit, data);
+}
+
 bool pieces_find(pieces *self, const abut_component *probe)
 {
     if (!grains_find(&self->grains, probe))
@@ -38,6 +75,7 @@ bool pieces_find(pieces *self, const abut_component *probe)
         balls &= is_balls(self->grains.models.at[m]);
     if (!balls)
         make_surfaces(self);
+    find_overlaps(self);
     return true;
 }
 
@@ -45,6 +83,11 @@ void pieces_update(pieces *self)
 {
     if (abut_drawables_migrate(&self->drawables))
         make_surfaces(self);
+    bool migrates = false;
+    for (size_t b = 0; b < self->grains.batches.count; b++)
+        migrates |= self->grains.batches.at[b].root->ranks.global_index != NULL;
+    if (migrates && self->grains.models.count > self->grains.batches.count)
+        find_overlaps(self);
 }
 
 /* Starts the piece of an element. Returns false unless the element belongs to a present grain of this rank. */
@@ -98,7 +141,7 @@ void pieces_visit(const pieces *self, piece_visitor *visit, void *data)
         for (uint32_t element = 0; element < count; element++)
             if (begin_piece(all, &cell, model, element, &elem)) {
                 shape_ball(&elem, abut_model_point(model, element, 0), abut_model_radius(model, element));
-                periodic_visit(&elem, visit, data);
+                visit_piece(self, &elem, key_of(model, element), visit, data);
             }
     }
     for (size_t f = 0; f < self->drawables.list.count; f++) {
@@ -108,7 +151,7 @@ void pieces_visit(const pieces *self, piece_visitor *visit, void *data)
             if (begin_piece(all, &cell, drawable->model, drawable->elements.at[item], &elem)) {
                 const size_t mark = abut_scratch_mark();
                 shape_solid(&elem, self, drawable, item);
-                periodic_visit(&elem, visit, data);
+                visit_piece(self, &elem, key_of(drawable->model, drawable->elements.at[item]), visit, data);
                 abut_scratch_release(mark);
             }
     }

@@ -4,7 +4,7 @@
 #include <abut/abut.h>
 
 extern const abut_component_type porosity_type, coordination_type, wall_type, flow_type, track_type, histogram_type,
-    field_type;
+    field_type, bond_type;
 
 #define PROBE(type, ...) \
     .interface_id = ABUT_PROBE_ID, .functions = &(const abut_gauge){sizeof(abut_gauge), __VA_ARGS__}, \
@@ -96,7 +96,7 @@ typedef struct piece {
     const abut_state *root;
     uint32_t point; /* of the root */
     uint32_t dimension;
-    double volume; /* in the plane, an area */
+    double volume; /* less what other pieces of its grain count; in the plane, an area */
     region bounds;
     /* Unless the piece is a ball or a disc: its surface mesh, and the mesh's vertices in world coordinates. */
     const abut_surface *surface;
@@ -122,6 +122,8 @@ typedef struct pieces {
     grains grains;
     abut_drawables drawables; /* empty if all grains are balls */
     double *enclosed;         /* the volume inside each surface of the drawables */
+    abut_hash_map overlap_of; /* by model and element: an index into `overlaps` */
+    abut_reals overlaps;      /* the volume that a piece shares with earlier ones of its grain */
 } pieces;
 
 /* pieces.c */

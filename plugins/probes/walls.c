@@ -1,9 +1,12 @@
 /* WallProbe: the force and the torque of the contacts on each wall. */
 #include "probes.h"
 
+#include <abut/medium.h>
+
 typedef struct wall {
     const abut_model *model;
-    uint32_t plane; /* 0 unless the model consists of planes */
+    uint32_t plane;  /* 0 unless the model consists of planes */
+    abut_vec3 start; /* the point of that plane as the scene gives it */
 } wall;
 
 typedef struct reactions {
@@ -20,16 +23,26 @@ static bool is_wall(const abut_model *model, const abut_node *node)
     return abut_node_is_within(model->component->node, node) && (local || !abut_model_holds_grains(model));
 }
 
+static bool is_moving_plane(const abut_model *model)
+{
+    return model->outwards && model->state->rigid;
+}
+
 static void add_wall(reactions *self, const abut_model *model, uint32_t plane)
 {
     const char *path = abut_path(model->component);
     const char *name = model->outwards ? abut_format("%s[%u]", path, plane) : path;
-    ABUT_PUSH(self->walls, (wall){model, plane});
+    ABUT_PUSH(self->walls, (wall){model, plane, model->outwards ? model->state->x[plane] : abut_zero()});
     add_vector(&self->probe, abut_format("%s.f", name), "N", self->dimension);
     if (self->dimension == 2)
         add_quantity(&self->probe, abut_format("%s.tz", name), "N m");
     else
         add_vector(&self->probe, abut_format("%s.t", name), "N m", 3);
+    if (!is_moving_plane(model))
+        return;
+    add_quantity(&self->probe, abut_format("%s.travel", name), "m");
+    add_quantity(&self->probe, abut_format("%s.area", name), self->dimension == 2 ? "m" : "m^2");
+    add_quantity(&self->probe, abut_format("%s.stress", name), self->dimension == 2 ? "N/m" : "Pa");
 }
 
 static void start(void *data)
@@ -67,6 +80,18 @@ static abut_vec3 pivot_of(const reactions *self, const wall *target)
     return root->ranks.replica ? abut_zero() : self->about;
 }
 
+/* Writes how far a moving plane has advanced, the area that the other planes enclose on it, and the stress there. */
+static double *put_progress(double *to, const wall *target, abut_vec3 force)
+{
+    const abut_state *state = target->model->state;
+    const abut_vec3 normal = abut_plane_normal(target->model, target->plane);
+    const double area = abut_plane_area(target->model, target->plane);
+    *to++ = abut_dot(abut_sub(state->x[target->plane], target->start), normal);
+    *to++ = area < HUGE_VAL ? area : NO_VALUE;
+    *to++ = area < HUGE_VAL ? ratio(-abut_dot(force, normal), area) : NO_VALUE;
+    return to;
+}
+
 static void measure(void *data)
 {
     const reactions *self = data;
@@ -91,8 +116,11 @@ static void measure(void *data)
         forces[w] = abut_add(forces[w], force);
         torques[w] =
             abut_add(torques[w], abut_cross(abut_sub(second ? contact->on_b : contact->on_a, pivots[w]), force));
-        total = abut_add(total, force);
     }
+    abut_reduce(scene, ABUT_SUM, (double *)forces, 3 * walls);
+    abut_reduce(scene, ABUT_SUM, (double *)torques, 3 * walls);
+    for (size_t w = 0; w < walls; w++)
+        total = abut_add(total, forces[w]);
     double *to = put_vector(self->probe.values, total, self->dimension);
     for (size_t w = 0; w < walls; w++) {
         to = put_vector(to, forces[w], self->dimension);
@@ -100,8 +128,9 @@ static void measure(void *data)
             *to++ = torques[w].z;
         else
             to = put_vector(to, torques[w], 3);
+        if (is_moving_plane(self->walls.at[w].model))
+            to = put_progress(to, &self->walls.at[w], forces[w]);
     }
-    abut_reduce(scene, ABUT_SUM, self->probe.values, self->probe.quantities.count);
 }
 
 static const abut_attribute attributes[] = {
@@ -113,7 +142,8 @@ static const abut_attribute attributes[] = {
 
 const abut_component_type wall_type = {
     .name = "WallProbe",
-    .help = "Measures the force and the torque on each wall in and below its node",
+    .help = "Measures the force and the torque on each wall in and below its node, and the travel and stress of a "
+            "moving plane",
     PROBE(reactions, start, measure),
     .flags = ABUT_TEAMWORK,
 };

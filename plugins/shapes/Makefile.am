@@ -52,6 +52,7 @@ modules_hull_la_SOURCES = \
 	plugins/shapes/hull/parts/piece.h \
 	plugins/shapes/hull/parts/split.c \
 	plugins/shapes/hull/polyhedron.c \
+	plugins/shapes/hull/shape.c \
 	plugins/shapes/hull/qhull.c
 modules_hull_la_LIBADD = $(MODULE_LIBS) -lqhull_r
 if AVX2

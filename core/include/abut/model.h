@@ -228,6 +228,10 @@ ABUT_API abut_convex abut_convex_make(const abut_model *model, uint32_t element,
 /* Sets a box for each element as it lies at present, with no margin. [once loaded; any worker] */
 ABUT_API void abut_model_bounds(const abut_model *model, abut_box *boxes);
 
+/* For a component that has several kinds of solid: checks its attribute `outlines`, which gives the kind on each point
+ * of a state. If that is empty, the points take the kinds in turn. False after an error. [while loading] */
+ABUT_TOOLKIT bool abut_choose_kinds(const abut_component *component, const abut_state *state, size_t kinds);
+
 /* Receives the mass properties of the part of an element that earlier ones cover, in the axes of its root's frame. */
 typedef void abut_shared_sink(void *data, const abut_model *model, uint32_t element, abut_bulk shared);
 

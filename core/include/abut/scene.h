@@ -36,8 +36,9 @@ ABUT_API void abut_scene_free(abut_scene *scene);
 
 /* Advances by one time step. After a failure the scene can only be read, reset and freed. */
 ABUT_API abut_status abut_scene_step(abut_scene *scene);
-/* Flags for the results that must be up to date after a step. */
-enum { ABUT_WANT_STATES = 1U << 0U, ABUT_WANT_CONTACTS = 1U << 1U };
+/* Flags for the results that must be up to date after a step. The last asks for those that abut_scene_conclude needs.
+ */
+enum { ABUT_WANT_STATES = 1U << 0U, ABUT_WANT_CONTACTS = 1U << 1U, ABUT_WANT_CONCLUSION = 1U << 2U };
 /* As abut_scene_step, when only what is `wanted` will be read before the next step. A granular loop is then faster: it
  * may give no contacts, and leave states `lagging`. The trajectory is the same. */
 ABUT_API abut_status abut_scene_step_for(abut_scene *scene, uint32_t wanted);

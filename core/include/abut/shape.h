@@ -45,10 +45,12 @@ typedef struct abut_shape {
     double (*estimate)(const abut_model *model, uint32_t element, abut_vec3 point, abut_vec3 *normal);
     /* Points all over an implicit shape's surface, each to be multiplied by `scale`, which starts as 1. */
     const abut_nodes *(*nodes)(const abut_model *model, uint32_t element, double *scale);
-    /* Optional, for a shape that is made from points, and that a GrainFill can size. Sets the mass properties of the
-     * solid that it would make of `cloud`. An empty cloud is first given the points that the scene has written on the
-     * model, if any. False after an error. [while loading, before the model's init] */
-    bool (*enclose)(const abut_component *model, abut_points *cloud, abut_bulk *bulk);
+    /* Optional, for a shape that is made from points, and that a GrainFill can size by the attributes `sizes` and
+     * `outlines`. For each solid, appends its bounding radius about its centroid, over the radius of the ball with its
+     * volume. `corners` has the number of points of each. If both lists are NULL, it takes the solids that the scene
+     * has written on the model, if any. False after an error. [while loading, before the model's init] */
+    bool (*proportions)(const abut_component *model, const abut_points *points, const abut_indices *corners,
+                        abut_reals *reaches);
 } abut_shape;
 
 /* One contact point, as an intersector finds it. */

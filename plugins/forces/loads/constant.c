@@ -1,5 +1,7 @@
-/* ConstantForceField: constant forces and torques on chosen points. */
+/* Forces and torques on chosen points, which are constant or follow a signal. */
 #include "loads.h"
+
+#include <abut/signal.h>
 
 typedef struct constant_force {
     abut_component *link;
@@ -9,20 +11,39 @@ typedef struct constant_force {
     abut_state *state;
 } constant_force;
 
-static void add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiffness)
+typedef struct timed_force {
+    constant_force base;
+    abut_signal signal;
+} timed_force;
+
+static void add_scaled(const constant_force *self, double factor, abut_vec3 *force)
 {
-    const constant_force *self = data;
     const abut_state *state = self->state;
     const abut_layout layout = abut_layout_of(state);
     const size_t width = abut_rate_width(layout), stride = self->forces.count == width ? 0 : width;
-    (void)stiffness;
     for (size_t k = 0; k < self->indices.count; k++) {
         const double *at = self->forces.at + k * stride;
         abut_vec3 *slot = &force[self->from_end ? state->count - 1 - self->indices.at[k] : self->indices.at[k]];
-        *slot = abut_add(*slot, abut_layout_linear(layout, at));
+        *slot = abut_madd(*slot, factor, abut_layout_linear(layout, at));
         if (state->rigid)
-            slot[state->count] = abut_add(slot[state->count], abut_layout_angular(layout, at));
+            slot[state->count] = abut_madd(slot[state->count], factor, abut_layout_angular(layout, at));
     }
+}
+
+static void add_forces(void *data, abut_vec3 *force, const abut_stiffness *stiffness)
+{
+    (void)stiffness;
+    add_scaled(data, 1, force);
+}
+
+/* A leapfrog's kick is centred on the present time. Other integrators hold a force over the coming step. */
+static void add_timed_forces(void *data, abut_vec3 *force, const abut_stiffness *stiffness)
+{
+    (void)stiffness;
+    const timed_force *self = data;
+    const abut_scene *scene = self->base.state->component->scene;
+    const double ahead = self->base.state->root->solver.mirrored ? 0 : abut_scene_dt(scene) / 2;
+    add_scaled(&self->base, abut_signal_at(&self->signal, abut_scene_time(scene) + ahead).value, force);
 }
 
 static bool constant_finish(abut_component *component)
@@ -67,4 +88,32 @@ const abut_component_type constant_force_type = {
     .attributes = constant_attributes,
     .quiet = "topology arrowSizeCoef",
     .finish = constant_finish,
+};
+
+static bool timed_finish(abut_component *component)
+{
+    timed_force *self = component->self;
+    return constant_finish(component) && abut_signal_start(&self->signal, component);
+}
+
+static const abut_attribute timed_attributes[] = {
+    {"indices", ABUT_FIELD(timed_force, base.indices), NULL, NULL, "The points; by default all"},
+    {"forces", ABUT_FIELD(timed_force, base.forces), NULL, "N",
+     "Once or for each point; for a frame, followed by a torque"},
+    {"totalForce", ABUT_FIELD(timed_force, base.total), NULL, "N", "Instead, one to share among the points"},
+    ABUT_INCLUDE(abut_signal_attributes, timed_force, signal),
+    ABUT_INCLUDE(abut_state_link_attributes, timed_force, base.link),
+    {0},
+};
+
+const abut_component_type timed_force_type = {
+    .name = "TimedForceField",
+    .help = "Pushes some points with forces times a table or a sine",
+    .interface_id = ABUT_FORCE_ID,
+    .example = "totalForce=1 0 0&frequency=1",
+    .functions = &(const abut_force){sizeof(abut_force), .add = add_timed_forces},
+    .self_size = sizeof(timed_force),
+    .attributes = timed_attributes,
+    .finish = timed_finish,
+    .flags = ABUT_TIMED,
 };

@@ -15,7 +15,7 @@
 #define FINAL ".pvd"
 #define DRAFT ".partial.pvd"
 
-static const char *const track_names[TRACKS] = {"bodies", "contacts", "elements"};
+static const char *const track_names[TRACKS] = {"bodies", "contacts", "elements", "bonds"};
 
 static void list_path(const folder *self, track which, const char *suffix, char path[PATH_MAX])
 {
@@ -253,8 +253,9 @@ static abut_status open_on_root(folder *self, double contacts_end)
     if (!choose_run(self))
         return report(self, self->path);
     abut_status status = ABUT_OK;
-    for (track which = 0; which < self->tracks && status == ABUT_OK; which++)
-        status = start_list(self, which, which == CONTACTS ? contacts_end : abut_scene_time(self->scene));
+    for (track which = 0; which < TRACKS && status == ABUT_OK; which++)
+        if (!self->lacks[which])
+            status = start_list(self, which, which == CONTACTS ? contacts_end : abut_scene_time(self->scene));
     return status;
 }
 
@@ -263,7 +264,7 @@ abut_status folder_open(folder *self, double contacts_end)
     if (abut_rank(self->scene) == 0 && open_on_root(self, contacts_end) != ABUT_OK)
         return ABUT_ERR_OUTPUT;
     self->run = (uint32_t)abut_reduce_value(self->scene, ABUT_MAX, self->run);
-    for (track which = 0; which < self->tracks; which++) {
+    for (track which = 0; which < TRACKS; which++) {
         char path[PATH_MAX];
         self->counts[which] = (size_t)abut_reduce_value(self->scene, ABUT_MAX, (double)self->counts[which]);
         folder_file_path(self, which, abut_ranks(self->scene) > 1, path);
@@ -295,10 +296,10 @@ static abut_status publish(const folder *self)
 {
     char draft[PATH_MAX], path[PATH_MAX];
     const uint32_t earlier = listed_run(self, BODIES, FINAL);
-    for (size_t k = self->tracks; k-- > 0;) {
+    for (size_t k = TRACKS; k-- > 0;) {
         list_path(self, (track)k, DRAFT, draft);
         list_path(self, (track)k, FINAL, path);
-        if (rename(draft, path) != 0)
+        if (!self->lacks[k] && rename(draft, path) != 0)
             return report(self, path);
     }
     remove_run(self, earlier);

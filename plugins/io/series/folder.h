@@ -7,12 +7,12 @@
 
 #include <limits.h>
 
-typedef enum track { BODIES, CONTACTS, ELEMENTS, TRACKS } track;
+typedef enum track { BODIES, CONTACTS, ELEMENTS, BONDS, TRACKS } track;
 
 typedef struct folder {
     const abut_scene *scene;
     const char *path;
-    size_t tracks;         /* without ELEMENTS if the scene has none */
+    bool lacks[TRACKS];    /* the scene has nothing for the track */
     uint32_t run;          /* the frames are in frames-RUN */
     const char *continues; /* the suffix of the earlier run's lists if this run resumes it, or NULL */
     bool is_draft;

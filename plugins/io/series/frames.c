@@ -4,10 +4,18 @@
 /* Solids are coarsened, as far as that can go, until they have no more triangles than this. */
 enum { MAX_TRIANGLES = 1000000, FINEST = 12, COARSEST = 3 };
 
+/* Whether a drawable is of spheres or circles, which are written as points with radii. */
+static bool is_balls(const abut_drawable *src)
+{
+    return src->kind == ABUT_SOLIDS && src->model && src->count > 0 &&
+           abut_model_is_ball(src->model, src->elements.at[0]);
+}
+
 /* NULL for a drawable that is made of its state's own points. */
 static const abut_surface *surface_of(const bodies *shown, const abut_drawable *src)
 {
-    return src->kind == ABUT_SOLIDS || src->kind == ABUT_RODS ? &shown->surfaces[src->surface] : NULL;
+    return (src->kind == ABUT_SOLIDS && !is_balls(src)) || src->kind == ABUT_RODS ? &shown->surfaces[src->surface]
+                                                                                  : NULL;
 }
 
 static size_t points_of(const bodies *shown, const abut_drawable *src)
@@ -15,7 +23,7 @@ static size_t points_of(const bodies *shown, const abut_drawable *src)
     const abut_surface *surface = surface_of(shown, src);
     if (src->covered || src->count == 0)
         return 0;
-    return surface ? src->count * surface->points.count : src->state->count;
+    return surface ? src->count * surface->points.count : is_balls(src) ? src->count : src->state->count;
 }
 
 /* The number of triangles in solids, summed over all ranks. */
@@ -41,7 +49,7 @@ static void add_cells(cells *list, const abut_drawable *src, const abut_surface 
         const uint32_t *points = surface ? surface->triangles.at : &src->points.at[item * arity];
         const size_t start = first_point + (surface ? item * surface->points.count : 0);
         for (size_t k = 0; k < per_item; k++)
-            ABUT_PUSH(list->points, (uint32_t)(start + points[k]));
+            ABUT_PUSH(list->points, (uint32_t)(start + (is_balls(src) ? item : points[k])));
         for (size_t k = 0; k < per_item; k += arity) {
             ABUT_PUSH(list->models, src->model ? src->model->index : ABUT_NONE);
             ABUT_PUSH(list->elements, abut_state_global_index(src->state, src->elements.at[item]));
@@ -109,6 +117,7 @@ static void put(float *vectors, size_t k, abut_vec3 v)
 
 typedef struct samples {
     float *x, *velocity, *load;
+    float *radius, *spin; /* zero but for balls */
     size_t count;
 } samples;
 
@@ -133,6 +142,16 @@ static void sample_solids(samples *out, const abut_drawable *src, const abut_sur
             const uint32_t point = surface->points.at[k].y < 0 ? a : b;
             add_sample(out, abut_add(place.x, arm), abut_add(v[point], abut_cross(spin, arm)), loads[point]);
         }
+    }
+}
+
+static void sample_balls(samples *out, const abut_drawable *src, const abut_vec3 *v, const double *loads)
+{
+    for (size_t item = 0; item < src->count; item++) {
+        const uint32_t point = src->points.at[item];
+        out->radius[out->count] = (float)abut_model_radius(src->model, src->elements.at[item]);
+        put(out->spin, out->count, src->state->rigid ? v[src->state->count + point] : abut_zero());
+        add_sample(out, src->state->x[point], v[point], loads[point]);
     }
 }
 
@@ -171,7 +190,8 @@ void bodies_frame(bodies *shown, dataset *frame)
     if (shown->shared.arrays.count == 0 || may_lack_points(&shown->all))
         lay_out(shown);
     const size_t count = shown->point_count;
-    samples out = {ABUT_SCRATCH(float, 3 * count), ABUT_SCRATCH(float, 3 * count), ABUT_SCRATCH(float, count)};
+    samples out = {ABUT_SCRATCH(float, 3 * count), ABUT_SCRATCH(float, 3 * count), ABUT_SCRATCH(float, count),
+                   ABUT_SCRATCH_ZEROED(float, count), ABUT_SCRATCH_ZEROED(float, 3 * count)};
     uint32_t *groups = ABUT_SCRATCH(uint32_t, count);
     double *loads = ABUT_SCRATCH(double, shown->present.point_count);
     abut_drawables_loads(shown->scene, &shown->present, loads);
@@ -185,7 +205,9 @@ void bodies_frame(bodies *shown, dataset *frame)
         const abut_vec3 *v = velocities_of(state);
         if (surface)
             sample_solids(&out, src, surface, v, loads + src->first_point);
-        for (size_t k = 0; k < state->count && !surface; k++) {
+        else if (is_balls(src))
+            sample_balls(&out, src, v, loads + src->first_point);
+        for (size_t k = 0; k < state->count && !surface && !is_balls(src); k++) {
             const size_t point = abut_state_is_absent(state, k) ? src->points.at[0] : k; /* no cell uses it then */
             add_sample(&out, state->x[point], v[point], loads[src->first_point + point]);
         }
@@ -196,6 +218,8 @@ void bodies_frame(bodies *shown, dataset *frame)
     dataset_floats(frame, POINTS, "position", out.x, count, 3);
     dataset_floats(frame, POINT_DATA, "velocity", out.velocity, count, 3);
     dataset_floats(frame, POINT_DATA, "load", out.load, count, 1);
+    dataset_floats(frame, POINT_DATA, "radius", out.radius, count, 1);
+    dataset_floats(frame, POINT_DATA, "spin", out.spin, count, 3);
     dataset_integers(frame, POINT_DATA, "group", groups, count);
     abut_scratch_release(mark);
 }

@@ -1,12 +1,15 @@
 /* VtkSeries: the recorder that chooses and writes the frames of a series. */
 #include "folder.h"
 
+#include <abut/medium.h>
+
 typedef struct series {
     bool drop_last_contacts;
     folder files;
     double began, step_began; /* s */
     bodies shown;
     elements stressed;
+    abut_components cements;
     dataset names, frame;
 } series;
 
@@ -17,7 +20,9 @@ static abut_status open_series(void *data, const abut_scene *scene, const char *
     self->began = self->step_began = abut_scene_time(scene);
     self->files = (folder){scene, abut_format("%s", path)};
     elements_start(&self->stressed, scene);
-    self->files.tracks = self->stressed.fields.count > 0 ? TRACKS : ELEMENTS;
+    self->cements = abut_find_all(scene, ABUT_CEMENT_ID);
+    self->files.lacks[ELEMENTS] = self->stressed.fields.count == 0;
+    self->files.lacks[BONDS] = self->cements.count == 0;
     const double contacts_end = self->step_began - (self->drop_last_contacts ? 1.5 : 0.5) * abut_scene_dt(scene);
     if (folder_open(&self->files, contacts_end) != ABUT_OK)
         return ABUT_ERR_OUTPUT;
@@ -49,7 +54,10 @@ static const dataset *fill_frame(series *self, track which)
         elements_frame(&self->stressed, &self->frame);
         return &self->stressed.shared;
     }
-    contacts_frame(self->files.scene, &self->frame);
+    if (which == BONDS)
+        bonds_frame(&self->cements, &self->frame);
+    else
+        contacts_frame(self->files.scene, &self->frame);
     return &self->names;
 }
 
@@ -75,8 +83,11 @@ static abut_status record_state(void *data)
 {
     series *self = data;
     const double time = abut_scene_time(self->files.scene);
-    const abut_status status = write_frame(self, BODIES, time);
-    return status == ABUT_OK && self->files.tracks > ELEMENTS ? write_frame(self, ELEMENTS, time) : status;
+    abut_status status = ABUT_OK;
+    for (track which = 0; which < TRACKS && status == ABUT_OK; which++)
+        if (which != CONTACTS && !self->files.lacks[which])
+            status = write_frame(self, which, time);
+    return status;
 }
 
 static abut_status record_step(void *data, bool due)
@@ -105,7 +116,7 @@ static const abut_attribute attributes[] = {
 
 static const abut_component_type series_type = {
     .name = "VtkSeries",
-    .help = "Writes a run's bodies, contacts and finite elements as series for ParaView, for --vtk",
+    .help = "Writes a run's bodies, contacts, finite elements and cement as series for ParaView, for --vtk",
     .interface_id = ABUT_RECORDER_ID,
     .functions = &(const abut_recorder){sizeof(abut_recorder), open_series, record_state, record_step, close_series},
     .self_size = sizeof(series),

@@ -59,6 +59,9 @@ void contacts_frame(const abut_scene *scene, dataset *frame);
 /* The velocity of each slot of a state. For a mapped state the array is in scratch memory. */
 const abut_vec3 *velocities_of(const abut_state *state);
 
+/* bonds.c */
+void bonds_frame(const abut_components *cements, dataset *frame);
+
 /* elements.c */
 typedef struct elements {
     abut_components fields; /* the force fields that have a stress */

@@ -50,11 +50,17 @@ typedef struct hull {
 /* The start of the struct of any model whose shape is `hull_shape`. */
 typedef struct hull_model {
     abut_model model;
-    const hull *body;
+    const hull *body;         /* that of every element, unless there are `kinds` */
+    const hull *const *kinds; /* may be NULL */
+    const uint32_t *kind_of;  /* for each element, if there are kinds */
 } hull_model;
 
 /* model.c */
-extern const abut_shape hull_shape;
 extern const abut_component_type hull_type;
+bool hull_proportions(const abut_component *component, const abut_points *points, const abut_indices *corners,
+                      abut_reals *reaches);
+
+/* shape.c */
+extern const abut_shape hull_shape;
 /* Builds a hull's tables, and takes ownership of the polyhedron's arrays. */
 const hull *hull_complete(const abut_polyhedron *solid);

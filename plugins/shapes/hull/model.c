@@ -1,190 +1,158 @@
-/* The convex hull of some points, on each frame. */
+/* ConvexCollisionModel: the convex hull of some points, on each frame. */
 #include "hull.h"
 
 typedef struct convex_model {
     hull_model base;
     abut_points points;
+    abut_indices corners, outlines;
+    abut_reals sizes;
     const char *file;
     double scale;
     abut_vec3 scale3d;
 } convex_model;
 
-static const hull *hull_of(const abut_model *model, uint32_t element)
+typedef ABUT_ARRAY(abut_polyhedron) polyhedra;
+
+static void polyhedra_free(const polyhedra *solids)
 {
-    (void)element;
-    return ((const hull_model *)model)->body;
+    for (size_t k = 0; k < solids->count; k++)
+        hull_free(&solids->at[k]);
+    abut_free(solids->at);
 }
 
-static uint32_t cell_of(uint32_t cells, abut_vec3 direction)
+/* Makes a hull of each run of points, scaled as the model says. Without `corners` they are all one run. */
+static bool make_hulls(const abut_component *component, const abut_points *points, const abut_indices *corners,
+                       polyhedra *solids)
 {
-    const double d[] = {direction.x, direction.y, direction.z, direction.x, direction.y};
-    const uint32_t axis = fabs(d[0]) >= abut_max(fabs(d[1]), fabs(d[2])) ? 0 : fabs(d[1]) >= fabs(d[2]) ? 1 : 2;
-    const double half = 0.499 * cells, u = d[axis + 1] / fabs(d[axis]), v = d[axis + 2] / fabs(d[axis]);
-    if (!(fabs(u) + fabs(v) <= 2))
-        return 0;
-    return ((2 * axis + (d[axis] > 0)) * cells + (uint32_t)(half * (1 + u))) * cells + (uint32_t)(half * (1 + v));
-}
-
-static void find_starts(hull *self)
-{
-    const uint32_t cells = self->cells = 2 + (uint32_t)sqrt(self->solid.vertex_count / 2.0);
-    self->starts = ABUT_NEW(uint32_t, (size_t)6 * cells * cells);
-    for (uint32_t cell = 0, last = 0; cell < 6 * cells * cells; cell++) {
-        const uint32_t row = cell / cells, side = row / cells;
-        const double u = (2.0 * (row % cells) + 1) / cells - 1, v = (2.0 * (cell % cells) + 1) / cells - 1;
-        const abut_vec3 direction = abut_vec_from(side / 2, side % 2 ? 1 : -1, u, v);
-        self->starts[cell] = last = abut_polyhedron_climb(&self->solid, last, direction);
+    const convex_model *self = component->self;
+    size_t total = corners->count > 0 ? 0 : points->count;
+    for (size_t k = 0; k < corners->count; k++)
+        total += corners->at[k];
+    if (total != points->count)
+        return abut_error(component, "corners", "corners adds up to %zu, and there are %zu points; make them agree",
+                          total, points->count);
+    abut_vec3 *next = ABUT_SCRATCH(abut_vec3, total);
+    for (size_t i = 0; i < total; i++)
+        next[i] = abut_scale(self->scale, abut_times(self->scale3d, points->at[i]));
+    for (size_t k = 0; k == 0 || k < corners->count; k++) {
+        const abut_points cloud = {next, corners->count > 0 ? corners->at[k] : total};
+        abut_polyhedron solid;
+        const char *fault = hull_make(&cloud, &solid);
+        if (fault)
+            return abut_error(component, *self->file ? "filename" : "points", "%s%s",
+                              corners->count > 1 ? abut_format("hull %zu: ", k) : "", fault);
+        ABUT_PUSH(*solids, solid);
+        next += cloud.count;
     }
+    return true;
 }
 
-LANES_INLINE uint32_t furthest(const hull *self, abut_vec3 direction)
+static bool make_own_hulls(const abut_component *component, polyhedra *solids)
 {
-    if (self->starts)
-        return abut_polyhedron_climb(&self->solid, self->starts[cell_of(self->cells, direction)], direction);
-    const uint32_t best = vec3x4s_furthest(self->fours, (self->solid.vertex_count + 3) / 4, direction);
-    return best < self->solid.vertex_count ? best : 0;
+    const convex_model *self = component->self;
+    abut_topology mesh = {0};
+    if (*self->file && self->points.count > 0)
+        return abut_error(component, "filename", "it has both points and a filename; keep one of them");
+    if (*self->file && !abut_mesh_read(component, "filename", &mesh))
+        return false;
+    return make_hulls(component, *self->file ? &mesh.points : &self->points, &self->corners, solids);
 }
 
-static abut_vec3 support(const abut_model *model, uint32_t element, abut_vec3 direction)
+/* The radius of the ball with this volume. */
+static double radius_of(abut_bulk solid)
 {
-    const hull *self = hull_of(model, element);
-    return self->solid.vertices[furthest(self, direction)];
+    return cbrt(3 * solid.volume / (4 * ABUT_PI));
 }
 
-/* At the support vertex, takes the edge most nearly perpendicular to the direction. Gives the better of its two faces,
- * or the edge alone if it is a sharp ridge. */
-static uint32_t face(const abut_model *model, uint32_t element, abut_vec3 direction, abut_vec3 *corners)
+bool hull_proportions(const abut_component *component, const abut_points *points, const abut_indices *corners,
+                      abut_reals *reaches)
 {
-    const hull *self = hull_of(model, element);
-    const abut_polyhedron *solid = &self->solid;
-    const uint32_t top = furthest(self, direction);
-    const abut_half_edge *edge = &solid->sides[solid->leaving[top]];
-    double max = abut_dot(edge->direction, direction);
-    for (const abut_half_edge *side = edge + 1; side < &solid->sides[solid->leaving[top + 1]]; side++) {
-        const double rise = abut_dot(side->direction, direction);
-        edge = rise > max ? side : edge;
-        max = abut_max(rise, max);
+    const convex_model *self = component->self;
+    polyhedra solids = {0};
+    if (!points && !*self->file && self->points.count == 0)
+        return true;
+    if (!(points ? make_hulls(component, points, corners, &solids) : make_own_hulls(component, &solids)))
+        return false;
+    for (const abut_polyhedron *solid = solids.at; solid < solids.at + solids.count; solid++) {
+        const abut_bulk mass = hull_bulk(solid);
+        double reach = 0;
+        for (uint32_t v = 0; v < solid->vertex_count; v++)
+            reach = abut_max(reach, abut_distance(solid->vertices[v], mass.centroid));
+        ABUT_PUSH(*reaches, reach / radius_of(mass));
     }
-    const uint32_t left = edge->face, right = solid->sides[edge->twin].face;
-    const double by_left = abut_dot(solid->normals[left], direction),
-                 by_right = abut_dot(solid->normals[right], direction);
-    if (2 * abut_max(by_left, by_right) < abut_length(direction)) {
-        corners[edge->from > edge->to] = solid->vertices[edge->from];
-        corners[edge->from < edge->to] = solid->vertices[edge->to];
-        return 2;
-    }
-    const outline polygon = self->outlines[by_left >= by_right ? left : right];
-    memcpy(corners, self->corners.at + polygon.first, polygon.count * sizeof *corners);
-    return polygon.count;
+    polyhedra_free(&solids);
+    return true;
 }
 
-/* The least and the greatest height of the vertices along a direction. */
-LANES_INLINE void find_extremes(const hull *self, abut_vec3 axis, double *low, double *high)
+/* A copy of a hull about its centroid, with the volume of a ball of this diameter. NULL after an error. */
+static const hull *resized(const abut_component *component, const abut_polyhedron *solid, double size)
 {
-    if (self->starts) {
-        *low = abut_dot(axis, self->solid.vertices[furthest(self, abut_neg(axis))]);
-        *high = abut_dot(axis, self->solid.vertices[furthest(self, axis)]);
-        return;
-    }
-    double4 least = double4_all(INFINITY), most = -least;
-    for (uint32_t k = 0; 4 * k < self->solid.vertex_count; k++) {
-        const double4 heights = vec3x4_dot(self->fours[k], vec3x4_all(axis));
-        least = double4_min(least, heights);
-        most = double4_max(most, heights);
-    }
-    *low = double4_min_of(least)[0];
-    *high = -double4_min_of(-most)[0];
-}
-
-static void bounds(const abut_model *model, size_t begin, size_t end, double margin, abut_box *boxes)
-{
-    for (uint32_t i = (uint32_t)begin; i < end; i++) {
-        const uint32_t frame = abut_model_vertex(model, i, 0);
-        const abut_mat3 rows = abut_mat_rotation(abut_quat_inverse(model->state->q[frame]));
-        abut_vec3 low, high;
-        find_extremes(hull_of(model, i), rows.x, &low.x, &high.x);
-        find_extremes(hull_of(model, i), rows.y, &low.y, &high.y);
-        find_extremes(hull_of(model, i), rows.z, &low.z, &high.z);
-        boxes[i] = abut_box_make(abut_add(model->state->x[frame], low), abut_add(model->state->x[frame], high), margin);
-    }
-}
-
-static void surface(const abut_model *model, uint32_t element, abut_surface *mesh)
-{
-    hull_surface(&hull_of(model, element)->solid, mesh);
-}
-
-static abut_bulk bulk(const abut_model *model, uint32_t element)
-{
-    return hull_of(model, element)->bulk;
-}
-
-/* The greatest height over a face. */
-static double clearance(const abut_model *model, uint32_t element, abut_vec3 point)
-{
-    const abut_polyhedron *solid = &hull_of(model, element)->solid;
-    double max = -INFINITY;
-    for (uint32_t f = 0; f < solid->face_count; f++)
-        max = abut_max(abut_dot(abut_sub(point, face_corner(solid, f)), solid->normals[f]), max);
-    return max;
-}
-
-/* NOLINTNEXTLINE(readability-non-const-parameter): abut_shape fixes the signature */
-static const abut_polyhedron *polyhedron(const abut_model *model, uint32_t element, abut_vec3 *stretch)
-{
-    (void)stretch;
-    return &hull_of(model, element)->solid;
-}
-
-const hull *hull_complete(const abut_polyhedron *solid)
-{
-    hull *self = ABUT_NEW(hull, 1);
-    self->solid = *solid;
-    if (solid->vertex_count > FEW_VERTICES)
-        find_starts(self);
-    for (uint32_t v = 0; v < FEW_VERTICES; v++)
-        vec3x4_set_lane(&self->fours[v / 4], v % 4, solid->vertices[v < solid->vertex_count ? v : 0]);
-    self->outlines = outlines_make(solid, &self->corners);
-    self->bulk = hull_bulk(solid);
-    return self;
+    const size_t mark = abut_scratch_mark();
+    const abut_bulk mass = hull_bulk(solid);
+    const abut_points cloud = {ABUT_SCRATCH(abut_vec3, solid->vertex_count), solid->vertex_count};
+    for (uint32_t v = 0; v < solid->vertex_count; v++)
+        cloud.at[v] = abut_scale(size / (2 * radius_of(mass)), abut_sub(solid->vertices[v], mass.centroid));
+    abut_polyhedron copy;
+    const char *fault = hull_make(&cloud, &copy);
+    abut_scratch_release(mark);
+    if (fault)
+        abut_error(component, "sizes", "at the size %g, %s", size, fault);
+    return fault ? NULL : hull_complete(&copy);
 }
 
 static bool finish(abut_component *component)
 {
     convex_model *self = component->self;
-    abut_topology mesh = {0};
+    polyhedra solids = {0};
     if (!abut_model_start(component, true))
         return false;
-    if (*self->file && self->points.count > 0)
-        return abut_error(component, "filename", "it has both points and a filename; keep one of them");
     if (!*self->file && self->points.count == 0)
         return abut_error(component, NULL, "it has no points; add points=\"X Y Z ...\" or filename=\"MESH\"");
-    if (*self->file && !abut_mesh_read(component, "filename", &mesh))
+    if (!make_own_hulls(component, &solids) || solids.count == 0)
         return false;
-    const abut_points *given = *self->file ? &mesh.points : &self->points;
-    const abut_points cloud = {ABUT_SCRATCH(abut_vec3, given->count), given->count};
-    for (size_t i = 0; i < cloud.count; i++)
-        cloud.at[i] = abut_scale(self->scale, abut_times(self->scale3d, given->at[i]));
-    abut_polyhedron solid;
-    const char *fault = hull_make(&cloud, &solid);
-    if (fault)
-        return abut_error(component, *self->file ? "filename" : "points", "%s", fault);
-    self->base.body = hull_complete(&solid);
-    return true;
+    const size_t count = self->sizes.count > 0 ? self->sizes.count : solids.count;
+    const hull **kinds = ABUT_NEW(const hull *, count);
+    for (size_t k = 0; k < count; k++) {
+        if (k >= solids.count && self->sizes.at[k] == self->sizes.at[k - solids.count])
+            kinds[k] = kinds[k - solids.count];
+        else if (self->sizes.count > 0)
+            kinds[k] = resized(component, &solids.at[k % solids.count], self->sizes.at[k]);
+        else
+            kinds[k] = hull_complete(&solids.at[k]);
+        if (!kinds[k])
+            return false;
+    }
+    solids.count = self->sizes.count > 0 ? solids.count : 0; /* otherwise the kinds have taken their arrays */
+    polyhedra_free(&solids);
+    self->base.body = kinds[0];
+    if (count == 1 && self->outlines.count == 0) {
+        abut_free((void *)kinds);
+        return true;
+    }
+    const bool chosen = abut_choose_kinds(component, self->base.model.state, count);
+    self->base.kinds = kinds;
+    self->base.kind_of = self->outlines.at;
+    return chosen;
 }
 
 static const abut_attribute attributes[] = {
-    {"points", ABUT_FIELD(convex_model, points), NULL, "m", "In the frame's own axes; at least four, not in one plane"},
+    {"points", ABUT_FIELD(convex_model, points), NULL, "m", "In the frame's own axes; at least four, not in one plane",
+     .flags = ABUT_SHARED},
     {"filename", ABUT_FIELD(convex_model, file), NULL, NULL, "Instead, a mesh whose points are taken"},
     {"scale", ABUT_FIELD(convex_model, scale), "1", NULL, "Multiplies the points", .flags = ABUT_POSITIVE},
     {"scale3d", ABUT_FIELD(convex_model, scale3d), "1 1 1", NULL, "Multiplies them along each axis too"},
+    {"corners", ABUT_FIELD(convex_model, corners), NULL, NULL,
+     "For several hulls, how many of the points each has; by default there is one", .flags = ABUT_SHARED},
+    {"sizes", ABUT_FIELD(convex_model, sizes), NULL, "m",
+     "Kinds of solid, which take the hulls in turn. Each is centred, and scaled to the volume of a ball of this "
+     "diameter. By default each hull is a kind",
+     .flags = ABUT_POSITIVE | ABUT_SHARED},
+    {"outlines", ABUT_FIELD(convex_model, outlines), NULL, NULL,
+     "For each frame, which kind it has, from 0; by default the frames take them in turn",
+     .flags = ABUT_EACH | ABUT_SHARED},
     ABUT_INCLUDE(abut_model_attributes, convex_model, base.model),
     {0},
 };
-
-const abut_shape hull_shape = {sizeof(abut_shape),    "Convex",           .support = support, .face = face,
-                               .bounds = bounds,      .surface = surface, .bulk = bulk,       .polyhedron = polyhedron,
-                               .clearance = clearance};
 
 const abut_component_type hull_type = {
     .name = "ConvexCollisionModel",

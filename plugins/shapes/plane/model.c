@@ -2,7 +2,7 @@
 #include "plane.h"
 
 static const abut_attribute attributes[] = {
-    {"points", ABUT_FIELD(planes, points), "0 0 0", "m", "One on each fixed plane, in the world"},
+    {"points", ABUT_FIELD(planes, points), "0 0 0", "m", "One on each fixed plane, in the world", .flags = ABUT_SAVED},
     {"normals", ABUT_FIELD(planes, normals), NULL, NULL,
      "For each plane, towards its free side; of any length. A moving one's is in its frame's axes"},
     ABUT_INCLUDE(abut_model_attributes, planes, model),
@@ -32,7 +32,7 @@ static bool start_moving(abut_component *component)
 {
     planes *self = component->self;
     abut_model *model = &self->model;
-    if (abut_is_set(component, "points"))
+    if (self->points.count != 1 || abut_square(self->points.at[0]) > 0)
         return abut_error(component, "points",
                           "a moving plane passes through its frame; remove points, and place the frame");
     if (!abut_model_start(component, true))

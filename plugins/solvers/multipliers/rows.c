@@ -83,12 +83,13 @@ static abut_vec3 violation_of(const problem_setup *setup, const abut_bond *bond,
                               const side *b)
 {
     const double gap = -abut_bond_depth(bond);
+    const abut_vec3 slip = abut_contact_slip(bond->contact);
     if (setup->violation != OF_POSITIONS) {
-        abut_vec3 speed = abut_apply_transposed(axes, abut_sub(b->velocity, a->velocity));
+        abut_vec3 speed = abut_apply_transposed(axes, abut_add(abut_sub(b->velocity, a->velocity), slip));
         speed.x += setup->violation == OF_VELOCITIES ? gap / setup->h : 0;
         return speed;
     }
-    const abut_vec3 moved = abut_apply_transposed(axes, abut_sub(b->moved, a->moved));
+    const abut_vec3 moved = abut_apply_transposed(axes, abut_madd(abut_sub(b->moved, a->moved), setup->h, slip));
     const double part = slip_fraction(gap, gap + moved.x, a, b);
     return abut_vec(gap + moved.x, part * moved.y, part * moved.z);
 }

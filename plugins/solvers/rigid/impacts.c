@@ -64,8 +64,9 @@ static void add_powers(const span *wave, const snapshot *from, size_t m, powers 
         for (uint32_t k = 0; k < mf->count; k++) {
             const abut_vec3 force = abut_scale(side ? 1 : -1, abut_sub(mf->contacts[k].force, from->forces[m][k])),
                             at = side ? mf->contacts[k].on_b : mf->contacts[k].on_a;
-            sum->before += abut_dot(force, velocity_at(&from->motions[mf->body[side]], at));
-            sum->after += abut_dot(force, velocity_at(&after, at));
+            const double driven = side ? abut_dot(force, manifold_slip(mf)) : 0;
+            sum->before += abut_dot(force, velocity_at(&from->motions[mf->body[side]], at)) + driven;
+            sum->after += abut_dot(force, velocity_at(&after, at)) + driven;
         }
     }
 }

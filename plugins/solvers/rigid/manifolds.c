@@ -79,6 +79,7 @@ static void group_segment(const grouping *job, segment *part)
     const float friction = (float)touch->friction, restitution = (float)touch->restitution,
                 distance = (float)distance_of(self, touch);
     const bool one_way[2] = {touch->a->state->mapping.one_way, touch->b->state->mapping.one_way};
+    const bool conveys = abut_model_conveys(touch->a) || abut_model_conveys(touch->b);
     manifold *const start = job->manifolds + part->first, *next = start, *last = NULL;
     for (size_t k = part->begin; k < part->end; k++) {
         abut_contact *contact = &touch->contacts[k];
@@ -115,6 +116,7 @@ static void group_segment(const grouping *job, segment *part)
                            .distance = distance,
                            .max_speed = opening * (radius < INFINITY ? radius : (float)ABUT_MAX_LENGTH),
                            .one_way = {one_way[0], one_way[1]},
+                           .conveys = conveys,
                            .piece = joins};
     }
     for (manifold *mf = start; mf < next; mf++)

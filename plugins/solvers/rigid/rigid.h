@@ -85,7 +85,14 @@ typedef struct manifold {
     uint8_t count;
     bool piece;      /* it is one of several manifolds of a face with many contacts */
     bool one_way[2]; /* the side is mapped one way, so it exerts impulses but takes none */
+    bool conveys;    /* a side has a surfaceVelocity */
 } manifold;
+
+/* What surfaceVelocity adds to the second side's relative velocity. */
+static inline abut_vec3 manifold_slip(const manifold *mf)
+{
+    return mf->conveys ? abut_contact_slip(mf->contacts) : abut_zero();
+}
 
 typedef ABUT_ARRAY(manifold) manifold_list;
 

@@ -101,6 +101,9 @@ bool sleep_allowed(const event *ev, const island *isl)
             if (!self->bodies.at[id].moves && !is_still(&self->motions[id]))
                 return false;
         }
+    for (const uint32_t *m = isl->manifolds; m < isl->manifolds + isl->manifold_count; m++)
+        if (ev->manifolds[*m].conveys)
+            return false;
     for (const uint32_t *b = isl->bodies; b < isl->bodies + isl->body_count; b++)
         if (self->quiet_time[*b] < self->sleep_time || speed_of(&self->bodies.at[*b]) >= self->sleep_speed)
             return false;

@@ -217,6 +217,8 @@ static size_t linearise(solver *self, const bool *fresh)
                        con->found.time == 0 && !con->found.impact
                            ? con->found.gap
                            : abut_max(con->offset, *deepest_of(set, &con->found)));
+        con->conveyed = abut_scale(
+            self->h, abut_surface_slip(con->found.a, con->found.i, con->found.b, con->found.j, con->found.normal));
         con->limit = con->law.friction * abut_max(0, abut_dot(con->force, con->found.normal));
         if (kept++ != k)
             set->all.at[kept - 1] = *con;

@@ -34,7 +34,8 @@ static double gap_at(const constraint *con, abut_vec3 moved)
 /* The tangential force if the contact stuck. */
 static abut_vec3 sticking_force(const constraint *con, abut_vec3 moved)
 {
-    return abut_across(abut_madd(con->multiplier, -con->tangent_penalty, moved), con->found.normal);
+    return abut_across(abut_madd(con->multiplier, -con->tangent_penalty, abut_add(moved, con->conveyed)),
+                       con->found.normal);
 }
 
 static double push_at(const constraint *con, abut_vec3 moved)

@@ -59,7 +59,7 @@ static bool makes_energy(const solver *self)
     double work = 0;
     for (const constraint *con = set->all.at; con < set->all.at + set->all.count; con++)
         if (con->rebound == 0)
-            work += abut_dot(con->force, con->moved) -
+            work += abut_dot(con->force, abut_add(con->moved, con->conveyed)) -
                     abut_length(con->force) * (con->found.resting_gap + OFF_COURSE * abut_length(con->moved));
     for (size_t slot = 0; slot < self->slots && work > 0; slot++)
         work -= self->inertia[slot] * abut_square(abut_sub(self->u[slot], self->coasting[slot])) / 2;

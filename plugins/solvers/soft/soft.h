@@ -52,10 +52,11 @@ typedef struct material {
 typedef struct constraint {
     hit found;
     uint32_t first_linear, linear_count, first_angular, angular_count;
-    abut_vec3 carried; /* m: the part of s that no contact can change */
-    double offset;     /* m */
-    double target;     /* m: the resting gap, or less if the step began nearer */
-    double min_gap;    /* m: the gap below which the step is not solved */
+    abut_vec3 carried;  /* m: the part of s that no contact can change */
+    abut_vec3 conveyed; /* m: the slip that surfaceVelocity adds to s */
+    double offset;      /* m */
+    double target;      /* m: the resting gap, or less if the step began nearer */
+    double min_gap;     /* m: the gap below which the step is not solved */
     material law;
     double rebound;  /* m/s: its separating speed in this step, after an impact in the last */
     bool persistent; /* it stays for the whole step, even if its points slide apart */

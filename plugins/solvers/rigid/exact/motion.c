@@ -168,7 +168,7 @@ static void set_free_velocity(const island_solver *sys, size_t c, double time)
         const abut_vec3 v = geo->of->one_way[side] ? body_velocity(rb) : free->v;
         velocity = abut_madd(velocity, side ? 1 : -1, abut_add(v, abut_cross(free->spin, geo->arm[side])));
     }
-    store3(sys->eq.cones[c].free, abut_apply_transposed(geo->axes, velocity));
+    store3(sys->eq.cones[c].free, abut_apply_transposed(geo->axes, abut_add(velocity, manifold_slip(geo->of))));
 }
 
 /* A block's velocities after the change that the unknowns x make. */

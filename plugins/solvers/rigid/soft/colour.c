@@ -122,6 +122,7 @@ void colour_manifolds(step *st)
     }
     st->colour_start[st->colour_count] = st->pack_count;
     st->turnings = ABUT_SCRATCH(vec3x8, st->pack_count);
+    st->slips = ABUT_SCRATCH(vec3x8, st->pack_count);
     for (uint32_t divisor = 0; divisor < DIVISORS; divisor++)
         st->tensors[divisor] = ABUT_SCRATCH(pair3x8, st->pack_count);
 }

@@ -39,8 +39,9 @@ static void prefetch(const step *st, size_t p, size_t from, size_t to)
 
 /* Contact data by lane, before it is transposed into vectors. */
 typedef struct staging {
-    float8 arms[LANES]; /* from each body to the first contact */
-    float8 normal[LANES];
+    float8 arms[LANES];               /* from each body to the first contact */
+    float8 normal[LANES];             /* and the slip */
+    bool conveys;                     /* some lane has a slip */
     float8 pieces;                    /* each manifold's `piece`, as 1 or 0 */
     uint32_t pushed[2][LANES];        /* the bodies whose inverses count */
     float8 points[MAX_POINTS][LANES]; /* the offset from the first contact, and the history */
@@ -59,7 +60,8 @@ LANES_INLINE void read_lane(const transfer *task, pack *to, uint32_t lane, stagi
     }
     read->arms[lane] =
         float8_of(abut_sub(first->on_a, st->position[mf->body[0]]), abut_sub(first->on_b, st->position[mf->body[1]]));
-    read->normal[lane] = float8_of(first->normal, abut_zero());
+    read->normal[lane] = float8_of(first->normal, manifold_slip(mf));
+    read->conveys |= mf->conveys;
     to->max_speed[lane] = mf->max_speed;
     to->mu[lane] = mf->friction;
     for (uint32_t k = 0; k < mf->count; k++) {
@@ -202,6 +204,9 @@ LANES_INLINE void fill_pack(const transfer *task, size_t p, uint32_t count)
     load_points(pk, &read, task->impacts ? 0 : (float)st->of.h, count);
     load_inverses(st, p, &read);
     find_turning(st, p);
+    pk->slip = read.conveys ? &st->slips[p] : NULL;
+    if (read.conveys)
+        st->slips[p] = pair3x8_gather(read.normal, every_lane).high;
     const vec3x8 shift = add_divided(add_divided((vec3x8){0}, pk->normal, pk, BY_MASS), pk->normal, pk, BY_MASS + 1);
     const float phase = phase_of(&st->of);
     const float8 whole_mass = float8_inverse(vec3x8_dot(shift, pk->normal));

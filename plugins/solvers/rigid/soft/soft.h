@@ -52,6 +52,7 @@ typedef struct pack {
     const pair3x8 *tensors[DIVISORS]; /* the inverses as tensors; NULL where all lanes are isotropic */
     float8 inverses[DIVISORS];        /* the inverses as scalars, where `tensors` is NULL */
     const vec3x8 *turning; /* m/s^2: how the bodies' common spin changes their relative velocity; NULL for none */
+    const vec3x8 *slip;    /* m/s: as manifold_slip gives it; NULL for none */
     vec3x8 normal, arm[2]; /* the arms lead from the bodies to the centre */
     float8 mu, radius, friction_mass;
     float8 max_speed;
@@ -103,7 +104,7 @@ typedef struct step {
     pack **packs;
     size_t pack_count;
     pair3x8 *tensors[DIVISORS]; /* storage for one per pack */
-    vec3x8 *turnings;           /* one per pack */
+    vec3x8 *turnings, *slips;   /* one per pack */
     size_t *colour_start;       /* in `packs` */
     size_t colour_count;
 

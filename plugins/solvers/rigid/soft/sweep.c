@@ -105,7 +105,9 @@ LANES_INLINE float8 solve_normal(pack *pk, pair3x8 sides[2], pass kind, float ra
 
 LANES_INLINE void solve_friction(pack *pk, pair3x8 sides[2], float8 pressing, uint32_t points)
 {
-    const pair3x8 motion = relative(pk, sides);
+    pair3x8 motion = relative(pk, sides);
+    if (pk->slip)
+        motion.low = vec3x8_add(motion.low, *pk->slip);
     const float8 twisting = points > 1 ? pk->radius * vec3x8_dot(motion.high, pk->normal) : float8_all(0);
     const vec3x8 slip = vec3x8_madd(motion.low, twisting - vec3x8_dot(motion.low, pk->normal), pk->normal);
     const vec3x8 trial = vec3x8_madd(pk->friction, -pk->friction_mass, slip);
