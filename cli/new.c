@@ -98,6 +98,7 @@ static bool check_name(const creation *job, const char *name)
                                       {"force", "ForceField"},
                                       {"probe", "Probe"},
                                       {"law", "Law"},
+                                      {"vectorlaw", "Law"},
                                       {"groups", "GroupManager"}};
     const char *ending = NULL; /* of the name of the starting point's component */
     for (size_t k = 0; k < ABUT_COUNT(endings); k++)

@@ -77,8 +77,9 @@ static const option_row table[OPTION_COUNT] = {
     [WITHIN] = {"within", "D", DISTANCE_OPTIONS, "Leave out the pairs that are further apart than this"},
     [TOLERANCE] = {"tolerance", "D", DECOMPOSE_OPTIONS, "In the mesh's units (default 2% of its longest side)"},
     [OUTPUT] = {"output", "FILE", DECOMPOSE_OPTIONS, "Write the parts here, and not to standard output"},
-    [KIND] = {"kind", "KIND", NEW_OPTIONS,
-              "Of a plugin: intersector (default), shape, method, broad, response, law, force, probe or groups"},
+    [KIND] =
+        {"kind", "KIND", NEW_OPTIONS,
+         "Of a plugin: intersector (default), shape, method, broad, response, law, vectorlaw, force, probe or groups"},
     [PLUGINS] = {"plugins", "DIR", 0, "Load the plugins here first; repeatable; also ABUT_PLUGIN_PATH"},
     [HELP] = {"help", NULL, 0, "Show this"},
 };
@@ -160,8 +161,10 @@ static bool take(option_id id, const char *text, options *given)
                complain("--stage is '%s'; give broad or intersection", text);
     case KIND:
         given->kind = text;
-        return abut_word_among(abut_word_of(text), "intersector shape method broad response law force probe groups") ||
-               complain("--kind is '%s'; give intersector, shape, method, broad, response, law, force, probe or groups",
+        return abut_word_among(abut_word_of(text),
+                               "intersector shape method broad response law vectorlaw force probe groups") ||
+               complain("--kind is '%s'; give intersector, shape, method, broad, response, law, vectorlaw, force, "
+                        "probe or groups",
                         text);
     case MARKDOWN:
         given->markdown = text;

@@ -9,4 +9,5 @@ dist_kit_DATA = kit/Makefile.kit kit/test.sh \
 	kit/method.c kit/method.scn \
 	kit/probe.c kit/probe.scn \
 	kit/response.c kit/response.scn \
-	kit/shape.c kit/shape.scn
+	kit/shape.c kit/shape.scn \
+	kit/vectorlaw.c kit/vectorlaw.scn

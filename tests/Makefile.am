@@ -70,6 +70,7 @@ core_tests = \
 	tests/core/proximity.c \
 	tests/core/rays.c \
 	tests/core/results.c \
+	tests/core/rigs.c \
 	tests/core/runtime.c \
 	tests/core/schema.c \
 	tests/core/stillness.c \
@@ -78,6 +79,7 @@ core_tests = \
 	tests/fuzz/replay.c
 tests_core_suites_SOURCES = $(test_support) $(core_tests) \
 	tests/core/hosts.h \
+	tests/core/rigs.h \
 	tests/core/shell.h \
 	tests/fuzz/targets.c \
 	tests/fuzz/targets.h \
@@ -120,6 +122,8 @@ plugin_tests = \
 	tests/plugins/fields.c \
 	tests/plugins/formats.c \
 	tests/plugins/grain_impacts.c \
+	tests/plugins/grain_kinds.c \
+	tests/plugins/grain_laws.c \
 	tests/plugins/grain_loop.c \
 	tests/plugins/grain_seams.c \
 	tests/plugins/grain_stiffness.c \
@@ -133,6 +137,7 @@ plugin_tests = \
 	tests/plugins/joints.c \
 	tests/plugins/loaders.c \
 	tests/plugins/loads.c \
+	tests/plugins/machines.c \
 	tests/plugins/mappings.c \
 	tests/plugins/masses.c \
 	tests/plugins/mechanics.c \
@@ -187,6 +192,7 @@ if HAVE_PNG
 plugin_tests += tests/plugins/height_pictures.c tests/plugins/picture.c
 endif
 if HAVE_QHULL
+qhull_tests = -DWITH_QHULL
 plugin_tests += \
 	tests/plugins/floors.c \
 	tests/plugins/hull.c \
@@ -204,7 +210,7 @@ endif
 if HAVE_SUITESPARSE
 plugin_tests += tests/plugins/direct.c tests/plugins/supernodal.c
 endif
-tests_plugin_suites_CFLAGS = $(TEST_CFLAGS) $(PNG_CFLAGS) $(ZLIB_CFLAGS)
+tests_plugin_suites_CFLAGS = $(TEST_CFLAGS) $(PNG_CFLAGS) $(ZLIB_CFLAGS) $(qhull_tests)
 tests_plugin_suites_LDADD = $(TEST_LIBS) $(PNG_LIBS) $(ZLIB_LIBS)
 tests_plugin_suites_LDFLAGS = -no-install
 

@@ -88,6 +88,17 @@ static const struct {
      "defaultExtent='0.5'/><UniformMass totalMass='300'/><LinearMovementConstraint keyTimes='0.02 0.3' movements='0 0 "
      "0 "
      "0 0 0 0 -1.5 0 0 1 0'/></Node>" BODIES("SphereCollisionModel src='@fill'", "") "</Node>"},
+    {"1e-3", 500,
+     GRANULAR("")
+         BODIES("SphereCollisionModel src='@fill'",
+                "") "<GrainBonds within='0.3' young='100' tensileStrength='3' shearStrength='3' "
+                    "radiusRatio='0.3'/><BondProbe period='0.03' filename='bonds.csv'/></Node><Node "
+                    "name='Lid'><MechanicalObject template='Rigid3d' position='0 2.6 0 0 0 0 1'/><PlaneCollisionModel "
+                    "normals='0 -1 0' moving='1'/><WallServo force='3' maxSpeed='9'/></Node>"},
+    {"1e-3", 500,
+     "<include href='pipelines/granular.xml' response='HertzMindlin' "
+     "responseParams='young=3e3&amp;restitution=0.3&amp;adhesion=1&amp;bridgeVolume=1e-4'/>" LEVEL BODIES(
+         "SphereCollisionModel src='@fill'", "") "</Node>"},
     {"5e-3", 100, GRANULAR("") MECHANISM},
     {"0.01", 50, "<include href='pipelines/soft.xml'/>" LEVEL MECHANISM},
 };

@@ -227,6 +227,8 @@ void states_prepare(abut_scene *scene, const subgraph *scope)
         const abut_system *home = state->root->solver.home;
         arena *before = node_enter(state->component->node);
         state_compile(state);
+        if (abut_is_mapped(state)) /* a component's finish may have moved its root */
+            abut_state_update_mapped(state);
         revisions_drop_points(state);
         arena_enter(before);
         refuse_loose_points(state);

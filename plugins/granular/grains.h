@@ -570,6 +570,7 @@ double stiffness_furthest_body(const grains *dem, abut_vec3 point);
 /* stability.c */
 typedef struct stability {
     double step;          /* s: the longest stable explicit step in a dense packing; infinity if there is no law */
+    double undamped_step; /* s: the same without the dashpots */
     bool hardens, curved; /* as in `stepping` */
 } stability;
 

@@ -5,12 +5,9 @@
 /* In a scene of very many models, each is tried against a sample of the others. */
 enum { MAX_PAIRS = 1000000 };
 
-/* The effective number of springs and dashpots on a ball in a close packing, by Gershgorin's bound. The factors are for
- * corners, which lie further out and come in pairs, and for a surface's points, which are pressed from one side. */
+/* The effective number of springs and dashpots on a ball in a close packing, by Gershgorin's bound. */
 #define SPRINGS 12.0
 #define DASHPOTS 8.0
-#define FOR_CORNERS 3.0
-#define FOR_SURFACES 0.3
 /* A law is sampled at this fraction of the radius, unless a lesser depth can be foreseen, or a greater one is met. */
 #define USUAL_STRAIN 0.02
 #define MIN_STRAIN 1e-7
@@ -21,15 +18,32 @@ enum { MAX_PAIRS = 1000000 };
 /* A large body has one packed ball's springs for each patch of its surface of this many finest-grain areas. */
 #define CROWDED_AREA 3.0
 
+/* How many times a packed ball's springs and dashpots an element has. */
+typedef struct crowding {
+    double springs, dashpots;
+} crowding;
+
+/* These are fitted to the steps at which settled beds begin to shake. Corners lie further out and come in pairs, which
+ * share their dashpots. A smooth grain or a clump is pushed off its centre. A surface is pressed from one side. */
+static const crowding of_balls = {1, 1}, of_corners = {3, 2}, of_lumps = {2, 1.5}, of_surfaces = {0.3, 0.3};
+
+static stability both_of(stability a, stability b)
+{
+    return (stability){abut_min(a.step, b.step), abut_min(a.undamped_step, b.undamped_step), a.hardens || b.hardens,
+                       a.curved || b.curved};
+}
+
+static const stability unlimited = {HUGE_VAL, HUGE_VAL};
+
 /* The least of the limits for four bodies. */
-static double limit_of(rates4 by, double4 mass, double4 radius, double crowd)
+static stability limit_of(rates4 by, double4 mass, double4 radius, crowding crowd)
 {
     const double4 turning = 2.5 * by.rolling / (radius * radius),
-                  square = crowd * SPRINGS * double4_max(by.kn, SIDEWAYS * by.kt + turning) / mass,
-                  damping = crowd * DASHPOTS * double4_max(by.cn, SIDEWAYS / 2 * by.ct) / mass;
-    double min = HUGE_VAL;
+                  square = crowd.springs * SPRINGS * double4_max(by.kn, SIDEWAYS * by.kt + turning) / mass,
+                  damping = crowd.dashpots * DASHPOTS * double4_max(by.cn, SIDEWAYS / 2 * by.ct) / mass;
+    stability min = unlimited;
     for (uint32_t k = 0; k < 4; k++)
-        min = abut_min(min, leapfrog_limit(square[k], damping[k]));
+        min = both_of(min, (stability){leapfrog_limit(square[k], damping[k]), leapfrog_limit(square[k], 0)});
     return min;
 }
 
@@ -48,19 +62,19 @@ static rates4 rates_of(const grains *dem, const partner *with, double4 mass, dou
 
 /* The limit for a body covered by the finest grains. All terms scale with `crowd` / mass, so it counts as one of those
  * grains with more contacts. */
-static double covered_limit(const grains *dem, const abut_model *model)
+static stability covered_limit(const grains *dem, const abut_model *model)
 {
     partner with = {.a = model, .b = dem->finest};
     if (!with.b || with.b->shape->mesh || !abut_models_collide(model, with.b) ||
         !law_between(dem, model, with.b, &with.by))
-        return HUGE_VAL;
+        return unlimited;
     const model_scale *large = &dem->scales[model->index], *grain = &dem->scales[with.b->index];
     const double size = grain->min_size, area = CROWDED_AREA * (model->state->planar ? size : size * size);
     const double crowd =
         grain->min_mass * abut_min(large->area_by_mass / area,
                                    (double)abut_state_global_count(with.b->state) / SPRINGS / large->min_mass);
     const double4 mass = double4_all(grain->min_mass), radius = double4_all(size);
-    return crowd > 1 ? limit_of(rates_of(dem, &with, mass, radius), mass, radius, crowd) : HUGE_VAL;
+    return crowd > 1 ? limit_of(rates_of(dem, &with, mass, radius), mass, radius, (crowding){crowd, crowd}) : unlimited;
 }
 
 static bool is_surface(const abut_model *model)
@@ -77,14 +91,23 @@ static double radius_of(const grains *dem, const abut_model *model, uint32_t ele
                                                              : model->typical_size / 2;
 }
 
+static crowding crowding_of(const abut_model *model, bool rounded)
+{
+    if (is_surface(model))
+        return of_surfaces;
+    if (rounded)
+        return model->state->root->rigid && model->count > model->state->root->count ? of_lumps : of_balls;
+    return model->shape->support && !model->shape->face ? of_lumps : of_corners;
+}
+
 /* Takes the elements four at a time, those with a radius apart from those without. */
-static double elements_limit(const grains *dem, const partner *with, bool rounded)
+static stability elements_limit(const grains *dem, const partner *with, bool rounded)
 {
     const abut_model *model = with->a;
-    const double crowd = is_surface(model) ? FOR_SURFACES : rounded ? 1 : FOR_CORNERS;
+    const crowding crowd = crowding_of(model, rounded);
     const rates4 constant = with->by.batched ? (rates4){0} : rates_of(dem, with, double4_all(0), double4_all(0));
     double4 mass = {0}, radius = {0};
-    double min = HUGE_VAL;
+    stability min = unlimited;
     for (uint32_t e = 0, lanes = 0; e < model->count; e++) {
         const double own = sizes_mass(model, e);
         if (own < HUGE_VAL && (abut_model_radius(model, e) > 0) == rounded) {
@@ -94,7 +117,7 @@ static double elements_limit(const grains *dem, const partner *with, bool rounde
             }
         }
         if (lanes == 4 || (lanes > 0 && e + 1 == model->count)) {
-            min = abut_min(
+            min = both_of(
                 min, limit_of(with->by.batched ? rates_of(dem, with, mass, radius) : constant, mass, radius, crowd));
             lanes = 0;
         }
@@ -111,7 +134,7 @@ static bool stiffens(const grains *dem, const partner *with)
 
 static stability model_limit(const grains *dem, const abut_model *model)
 {
-    stability found = {covered_limit(dem, model)};
+    stability found = covered_limit(dem, model);
     abut_hash_map tried = {0};
     const size_t stride = 1 + dem->model_count * dem->model_count / MAX_PAIRS;
     for (size_t m = model->index % stride; m < dem->model_count && !model->outwards; m += stride) {
@@ -121,9 +144,9 @@ static stability model_limit(const grains *dem, const abut_model *model)
             continue;
         if (with.by.batched && abut_hash_map_add(&tried, abut_hash(0, &with.by, sizeof with.by), (uint32_t)m) != m)
             continue;
-        found.step = abut_min(found.step, elements_limit(dem, &with, false));
+        found = both_of(found, elements_limit(dem, &with, false));
         if (model->radius)
-            found.step = abut_min(found.step, elements_limit(dem, &with, true));
+            found = both_of(found, elements_limit(dem, &with, true));
         found.hardens |= with.by.hardens;
         found.curved = found.curved || stiffens(dem, &with);
     }
@@ -165,15 +188,15 @@ double foreseen_strain(const grains *dem)
 
 stability contacts_stability(const grains *dem)
 {
-    stability found = {HUGE_VAL};
+    stability found = unlimited;
     for (size_t m = 0; m < dem->model_count && dem->manager; m++) {
         const abut_state *root = dem->models[m]->state->root;
         if (dem->models[m]->proxy_count == 0 || !root->mass || !root->solver.home)
             continue;
-        const stability one = model_limit(dem, dem->models[m]);
-        found = (stability){abut_min(found.step, one.step), found.hardens || one.hardens, found.curved || one.curved};
+        found = both_of(found, model_limit(dem, dem->models[m]));
     }
     found.step = abut_reduce_value(dem->scene, ABUT_MIN, found.step);
+    found.undamped_step = abut_reduce_value(dem->scene, ABUT_MIN, found.undamped_step);
     return found;
 }
 

@@ -1,8 +1,10 @@
 /* Chooses the step for a scene that gives none, and tells the core when a step needs sub-steps. */
 #include "joints.h"
 
-/* Fractions of the stable step. A force field's spring may drive the whole motion, so it must be resolved finely. */
+/* Fractions of the stable step. The first resolves an impact, so it is of the step without damping. Dashpots need only
+ * the second. A force field's spring may drive the whole motion, so it must be resolved finely. */
 #define USUAL_STEP 0.4
+#define USUAL_DAMPED_STEP 0.7
 #define USUAL_IMPLICIT_STEP 10.0
 #define USUAL_SPRING_STEP 0.125
 /* How far anything may move in a step, in sizes of the finest grain. No wall may be passed unseen, and a hardening
@@ -30,23 +32,33 @@
 /* A step that is longer only by rounding is not split. */
 #define ROUNDING (1 + 1e-9)
 
+/* The stable step under two sets of springs that act together. */
+static double in_parallel(double first, double second)
+{
+    return second < HUGE_VAL ? 1 / hypot(1 / first, 1 / second) : first;
+}
+
 /* Finds the limits for the present stiffness. */
 static void find_limits(grains *dem)
 {
     stepping *self = &dem->stepping;
     stability contacts = contacts_stability(dem);
     const bool implicit = dem->solver->implicit;
-    if (self->cement_step < HUGE_VAL && !implicit)
-        contacts.step = 1 / hypot(1 / contacts.step, 1 / self->cement_step);
+    if (!implicit) {
+        contacts.step = in_parallel(contacts.step, self->cement_step);
+        contacts.undamped_step = in_parallel(contacts.undamped_step, self->cement_step);
+    }
     const double springs = implicit ? abut_min(self->spring_step, self->cement_step) : self->spring_step,
                  dragged = dem->solver->drag > 0 ? 1 / dem->solver->drag : HUGE_VAL;
-    const double together = springs < HUGE_VAL ? 1 / hypot(1 / contacts.step, 1 / springs) : contacts.step;
+    const double together = in_parallel(contacts.step, springs);
     self->hardens = contacts.hardens;
     self->curved = contacts.curved;
     dem->stable_step = abut_min(together, dragged);
     self->contact_step = (implicit ? USUAL_IMPLICIT_STEP : USUAL_STEP) * contacts.step;
-    self->usual_step = abut_min(implicit ? self->contact_step : USUAL_STEP * together,
-                                abut_min(USUAL_SPRING_STEP * springs, USUAL_STEP * dragged));
+    const double resolved =
+        abut_min(USUAL_STEP * in_parallel(contacts.undamped_step, springs), USUAL_DAMPED_STEP * together);
+    self->usual_step =
+        abut_min(implicit ? self->contact_step : resolved, abut_min(USUAL_SPRING_STEP * springs, USUAL_STEP * dragged));
     if (self->hardens)
         self->tolerated_step = self->usual_step;
     else

@@ -1,5 +1,5 @@
 /* Scenes on several ranks, beside the same on one. */
-#include "shell.h"
+#include "rigs.h"
 
 #include <unistd.h>
 
@@ -77,6 +77,12 @@ static void write_bed(bool planar, const char *fill, const char *inside, const c
              planar ? "normals='0 1 0'" : "points='0 0 0 0 0 0 0 0 3' normals='0 1 0 0 0 1 0 0 -1'",
              planar ? "5" : "2.6", planar ? 120 : 210, fill, planar ? 2 : 3, inside, planar ? "0.3" : "1", beside));
 }
+
+LOOP_TEST(two_ranks_follow_the_closed_forms_of_cohesion_cement_and_servos, ABUT_COUNT(rigs))
+{
+    rigs[_i](MPIRUN " -np 2", 3e-3);
+}
+END_TEST
 
 TEST(ranks_agree_on_a_paddle_that_a_motor_turns_among_grains)
 {

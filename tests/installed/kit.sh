@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # Each kind of new plugin builds, and passes its own test. The tutorials try the shape.
-for kind in intersector method broad response law force probe groups; do
+for kind in intersector method broad response law vectorlaw force probe groups; do
     expect 0 "Wrote my_$kind/my_$kind.c" new plugin "my_$kind" --kind "$kind"
     ends 0 "Top ends at y = 1." make -C "my_$kind" check
 done

@@ -29,7 +29,7 @@ static uint32_t add_drawable(draw_context *ctx, abut_drawable drawable)
         all->point_count += drawable.state->count;
     }
     const abut_state *root = drawable.state->root;
-    drawable.obstacle = mechanics_is_obstacle(root);
+    drawable.obstacle = mechanics_is_obstacle(root) || (drawable.model && drawable.model->outwards);
     drawable.colour = drawable.obstacle ? OBSTACLE_COLOUR : colour_of(ctx, root);
     ABUT_PUSH(all->list, drawable);
     return (uint32_t)all->list.count - 1;

@@ -29,7 +29,7 @@ typedef struct abut_drawable {
     abut_state *state;
     const abut_model *model; /* NULL for the outline of a body that has no collision model */
     bool covered;            /* triangles of the same state already show it */
-    bool obstacle;           /* nothing moves it */
+    bool obstacle;           /* nothing moves it, or it is a plane */
     uint32_t colour;         /* 0xRRGGBB: one for each body, and grey for obstacles */
     size_t first_point;      /* where the state's points start among those of all drawables */
 

@@ -85,11 +85,23 @@ void plane_keep(abut_component *component, abut_archive *archive)
     abut_keep_rows(archive, "patches", 4, abut_rank(component->scene) == 0 ? self->model.count : 0, keep_ball, self);
 }
 
+/* A moving plane is cut where the scene has put it, so that a resumed run draws the same. */
+static abut_vec3 first_normal(const abut_model *model, uint32_t element)
+{
+    return model->state->rigid ? abut_rotate(model->state->rest_q[element], model->outwards[element])
+                               : model->outwards[element];
+}
+
+static abut_vec3 first_point(const abut_model *model, uint32_t element)
+{
+    return (model->state->rigid ? model->state->rest_x : model->state->x)[element];
+}
+
 void plane_patch(const abut_model *model, uint32_t element, abut_surface *surface)
 {
     size_t count = 0;
     abut_model *const *models = abut_scene_models(model->component->scene, &count);
-    const abut_vec3 origin = model->state->x[element], normal = abut_plane_normal(model, element);
+    const abut_vec3 origin = first_point(model, element), normal = first_normal(model, element);
     ball *first = &((planes *)model->component->self)->first_drawn[element];
     *first = first->radius > 0 ? *first : around_others(models, count, origin);
     const ball others = *first;
@@ -101,9 +113,9 @@ void plane_patch(const abut_model *model, uint32_t element, abut_surface *surfac
         ABUT_PUSH(surface->points, abut_madd(abut_madd(middle, k == 0 || k == 3 ? 1 : -1, u), k < 2 ? 1 : -1, v));
     for (size_t m = 0; m < count; m++)
         for (uint32_t i = 0; i < models[m]->count && models[m]->outwards; i++)
-            if (abut_length(abut_cross(abut_plane_normal(models[m], i), normal)) > 1e-6)
-                cut(&surface->points, abut_sub(models[m]->state->x[i], origin), abut_plane_normal(models[m], i));
+            if (abut_length(abut_cross(first_normal(models[m], i), normal)) > 1e-6)
+                cut(&surface->points, abut_sub(first_point(models[m], i), origin), first_normal(models[m], i));
     thicken(surface, abut_scale(-THICKNESS * others.radius, normal));
     for (size_t k = 0; k < surface->points.count && model->state->rigid; k++)
-        surface->points.at[k] = abut_unrotate(model->state->q[element], surface->points.at[k]);
+        surface->points.at[k] = abut_unrotate(model->state->rest_q[element], surface->points.at[k]);
 }
