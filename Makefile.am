@@ -55,7 +55,7 @@ native:
 
 # Remakes the README's pictures. Each entry is a scene and the time at which it is drawn.
 GALLERY = stack:1.5 chain:1.2 cloth:1.5 organ:1.5 bin:2 groups:1.5 silo:0.8 sleeper:2 drum:4 \
-	ellipsoids:0.6 heap:2.5 bowl:2.5 spinning:1.2 ribbon:3 tool:0.3 cart:3 arm:3 wagon:2
+	ellipsoids:0.6 heap:2.5 bowl:2.5 spinning:1.2 ribbon:3 tool:0.3 cart:3 arm:3 wagon:2 repose:3.5 belt:2 track:2
 .PHONY: gallery
 gallery: all
 	for entry in $(GALLERY); do \

@@ -1,12 +1,14 @@
 dist_pkgdata_DATA = \
 	scenes/arm.scn \
 	scenes/ball.scn \
+	scenes/belt.scn \
 	scenes/bin.scn \
 	scenes/bowl.scn \
 	scenes/bullet.scn \
 	scenes/cart.scn \
 	scenes/chain.scn \
 	scenes/cloth.scn \
+	scenes/core.scn \
 	scenes/die.scn \
 	scenes/dominoes.scn \
 	scenes/drum.scn \
@@ -19,6 +21,7 @@ dist_pkgdata_DATA = \
 	scenes/organ.scn \
 	scenes/planar.scn \
 	scenes/ragdoll.scn \
+	scenes/repose.scn \
 	scenes/ribbon.scn \
 	scenes/ring.xml \
 	scenes/rules.scn \
@@ -29,6 +32,8 @@ dist_pkgdata_DATA = \
 	scenes/stack.scn \
 	scenes/start.scn \
 	scenes/tool.scn \
+	scenes/track.scn \
+	scenes/triaxial.scn \
 	scenes/tube.scn \
 	scenes/tumble.scn \
 	scenes/wagon.scn

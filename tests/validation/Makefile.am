@@ -13,6 +13,11 @@ tests_experiments_CFLAGS = $(TEST_CFLAGS)
 tests_experiments_LDADD = $(TEST_LIBS)
 tests_experiments_LDFLAGS = -no-install
 
-.PHONY: validate
+EXTRA_DIST += tests/validation/lammps.py
+
+.PHONY: validate validate-lammps
+validate-lammps: all
+	python3 $(srcdir)/tests/validation/lammps.py ./abut
+
 validate: all tests/experiments
 	CK_TIMEOUT_MULTIPLIER=100 tests/experiments

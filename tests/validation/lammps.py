@@ -230,7 +230,8 @@ def discs():
     law, dt, times = law_of(5e4, 0.7, 0.5, math.pi / 4), 0.0012, (12, 36)
     sides = '<PlaneCollisionModel points="-45 0 0 45 0 0" normals="1 0 0 -1 0 0"/>'
     fill = medium('box="-45 0 45 160" count="8400" diameter="0.85 1.15"', '<GrainWriter filename="bed.xml"/>', True)
-    grains = abut(f'{law.abut()}{sides}<PlaneCollisionModel normals="0 1 0"/>{fill}', 36, dt, "0 -1 0")
+    probe = '<PorosityProbe box="-40 5 40 70" period="36" filename="solid.csv"/>'
+    grains = abut(f'{law.abut()}{sides}<PlaneCollisionModel normals="0 1 0"/>{fill}{probe}', 36, dt, "0 -1 0")
     contact = law.lammps()
     for size in (11.25, 22.5):
         floor = (
@@ -244,10 +245,12 @@ fix left all wall/gran/region {contact} region left
 fix right all wall/gran/region {contact} region right"""
         scale = (size - 2.17) ** 1.5
         theirs = flow_in_lammps(grains, [-46, -3, -0.5, 46, 120, 0.5], law, dt, times, walls, True)
-        report(f"Discs, outlet of {size}: C", flow_in_abut(law.abut() + sides + floor, dt, times, True) / scale, theirs / scale)
-    for mu in (0.3, 0.1):
-        smoother = law_of(5e4, 0.7, mu, math.pi / 4)
-        report(f"  with a friction of {mu}", flow_in_abut(smoother.abut() + sides + floor, dt, times, True) / scale)
+        ours = flow_in_abut(law.abut() + sides + floor, dt, times, True)
+        report(f"Discs, outlet of {size}: C", ours / scale, theirs / scale)
+    report("  on the area that the bed takes up", ours / scale / (1 - float(table("solid.csv")[-1]["box_porosity"])))
+    for name, other in (("a friction of 0.1", (5e4, 0.7, 0.1)), ("discs a hundred times as soft", (500, 0.7, 0.5))):
+        inside = law_of(*other, math.pi / 4).abut() + sides + floor
+        report(f"  with {name}", flow_in_abut(inside, dt, times, True) / scale)
 
 
 def column():
