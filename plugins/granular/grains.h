@@ -347,7 +347,7 @@ double motion_kick(const step *now);
 void motion_rotate(const abut_state *state, uint32_t index, abut_quat *q, abut_vec3 *spin, double h);
 /* Decides which states the step publishes. Call it before any body moves. */
 void motion_begin(step *now);
-/* Advances the balls of a block that have no slot, and copies the others' wrenches to theirs. `wrenches` starts at the
+/* Advances the balls of a block that have no slot, and adds the others' wrenches to theirs. `wrenches` starts at the
  * place `begin`. Returns the greatest squared speed. [any worker] */
 double motion_advance_block(const step *now, uint32_t begin, uint32_t end, const wrench *wrenches);
 /* Advances the bodies that have a slot. The domain grows by `strain`. */
@@ -466,8 +466,8 @@ void balls_offer(const grains *dem, const abut_pair *pairs, size_t count);
 size_t balls_relist(grains *dem, const abut_indices *exposed, bool keeps_order);
 
 /* balls/records.c */
-/* Gives up the list, and keeps its history for the next. The second drops that too. */
-void balls_set_aside(const grains *dem);
+/* Gives up the pairs that have no history, to make room for the next list. The second drops all. */
+void balls_shed(const grains *dem);
 void balls_forget(const grains *dem);
 /* Follows a new order of the bodies, given the new place for each old one. */
 void balls_reorder(const grains *dem, const uint32_t *new_places);

@@ -129,7 +129,6 @@ static void take_step(void *data, abut_scene *scene, double h)
 
     step now = {dem, h, .reports = abut_scene_wanted(scene) & ABUT_WANT_CONTACTS,
                 .wrenches = ABUT_SCRATCH(wrench, dem->slot_count)};
-    *wrench_at(&now, dem->count) = (wrench){0};
     motion_begin(&now);
     servos_clear(dem);
     const contact_sums sums = dem->solver->implicit ? implicit_forces(&now, reach) : explicit_forces(&now);

@@ -123,7 +123,7 @@ double motion_advance_block(const step *now, uint32_t begin, uint32_t end, const
             waiting += slots[place] != ABUT_NONE;
         }
         for (uint32_t k = 0; k < waiting; k++)
-            now->wrenches[slots[later[k]]] = wrenches[later[k] - begin];
+            wrench_add(&now->wrenches[slots[later[k]]], wrenches[later[k] - begin]);
         list.count = count;
         if (now->h > 0)
             fastest = abut_max(fastest, kick_and_drift(now, &list));

@@ -1,7 +1,9 @@
 /* Verlet lists: they hold every pair within the skin, and are valid until something has moved by half of it. */
 #include "shapes.h"
 
-enum { LISTS_FOR_A_SORT = 16, TASK_POINTS = 4096 };
+#include <malloc.h>
+
+enum { LISTS_FOR_A_SORT = 16, TASK_POINTS = 4096, MANY_BODIES = 200000 };
 
 /* Where the points of a state were when the lists were made. */
 typedef struct snapshot {
@@ -178,11 +180,21 @@ static size_t count_mobile_pairs(const grains *dem)
     return count;
 }
 
+/* The lists are many small blocks, whose holes in the heap would otherwise stay with the process. */
+static void return_free_pages(const grains *dem)
+{
+#ifdef __GLIBC__
+    if (dem->seen >= MANY_BODIES)
+        malloc_trim(0);
+#else
+    (void)dem;
+#endif
+}
+
 void neighbours_list(grains *dem, double skin, bool resumes)
 {
     const size_t mark = abut_scratch_mark();
     dem->listed_gap = skin + dem->range;
-    balls_set_aside(dem);
     if (dem->decomp)
         ghosts_show(dem, true);
     if (dem->manager)
@@ -202,6 +214,7 @@ void neighbours_list(grains *dem, double skin, bool resumes)
     if (dem->decomp)
         ghosts_show(dem, false);
     cement_relist(dem);
+    return_free_pages(dem);
     dem->listed = dem->sorted = true;
     dem->travel = 0;
     abut_scratch_release(mark);
@@ -212,6 +225,8 @@ void neighbours_update(grains *dem, double reach)
     if (dem->decomp ? ghosts_refresh(dem, lists_hold(dem, reach)) : lists_hold(dem, reach))
         return;
     skin_adapt(dem);
+    balls_shed(dem);
+    return_free_pages(dem);
     if (dem->domain)
         domain_confine(dem);
     if (dem->decomp) {

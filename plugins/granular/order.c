@@ -15,9 +15,8 @@ static presence presence_of(const grains *dem, uint32_t place)
 
 static void find_places(grains *dem, uint32_t *new_places)
 {
-    const size_t mark = abut_scratch_mark();
     double4 low = double4_all(HUGE_VAL);
-    abut_keyed *sorted = ABUT_SCRATCH(abut_keyed, dem->count);
+    abut_keyed *sorted = ABUT_NEW(abut_keyed, dem->count); /* not scratch, which would stay this large */
     uint32_t last = dem->count;
     dem->present = dem->seen = 0;
     for (uint32_t place = 0; place < dem->count; place++) {
@@ -41,7 +40,7 @@ static void find_places(grains *dem, uint32_t *new_places)
         }
     for (uint32_t place = 0; place < dem->count; place++)
         new_places[sorted[place].first] = place;
-    abut_scratch_release(mark);
+    abut_free(sorted);
 }
 
 /* Permutes in place, by following the cycles. */
@@ -75,9 +74,8 @@ void order_bodies_as(const grains *dem, uint32_t *new_places)
 
 void order_bodies(grains *dem)
 {
-    const size_t mark = abut_scratch_mark();
-    uint32_t *new_places = ABUT_SCRATCH(uint32_t, dem->count);
+    uint32_t *new_places = ABUT_NEW(uint32_t, dem->count);
     find_places(dem, new_places);
     order_bodies_as(dem, new_places);
-    abut_scratch_release(mark);
+    abut_free(new_places);
 }

@@ -295,7 +295,7 @@ fix out all print 250 "${{mean}}" file out.txt screen no title ""
 run {round(end / dt)}
 """)  # fmt: skip
     report("Janssen's column: K mu", k_mu(above, stress), k_mu(above, mean(row[0] for row in rows[-60:])))
-    report("  with a friction of 0.4 at the walls, as for wheat", k_mu(*in_abut(0.4)[1:]))
+    report("  with a friction of 0.32 at the walls, as for wheat", k_mu(*in_abut(0.32)[1:]))
 
 
 def backbone(pairs, least):

@@ -59,17 +59,39 @@ static void hash_boxes(void *data, size_t begin, size_t end)
 {
     const hash_task task = *(const hash_task *)data;
     for (size_t i = begin; i < end; i++) {
-        const cell_index cell = lattice_cell(&task.grid, task.boxes[task.labels[i]].low, 0);
+        const cell_index cell = lattice_cell(&task.grid, task.boxes[task.labels[i] & INDEX_BITS].low, 0);
         task.slots[i] = lattice_slot(&task.grid, cell[0], cell[1], cell[2]);
     }
 }
 
-bool cells_link(cell_table *table, const abut_box *boxes, selection among, float side)
+bool cells_link_within(cell_table *table, const abut_box *boxes, selection among, float side, size_t crowd)
 {
     table->grid = lattice_fit(boxes, among, side);
     hash_task task = {table->grid, boxes, among.labels, ABUT_SCRATCH(uint32_t, among.count)};
     abut_parallel_for(among.count, 4 * (size_t)TASK_BOXES, hash_boxes, &task);
-    return cells_fill(table, boxes, among, task.slots, LINKED_CROWD);
+    return cells_fill(table, boxes, among, task.slots, crowd);
+}
+
+bool cells_link(cell_table *table, const abut_box *boxes, selection among, float side)
+{
+    return cells_link_within(table, boxes, among, side, LINKED_CROWD);
+}
+
+/* A count stops at its maximum, where one slot alone is far too crowded. */
+bool cells_are_crowded(const abut_box *boxes, selection among, float side)
+{
+    const size_t mark = abut_scratch_mark();
+    const lattice grid = lattice_fit(boxes, among, side);
+    uint16_t *counts = ABUT_SCRATCH_ZEROED(uint16_t, (size_t)grid.mask + 1);
+    uint64_t tests = 0;
+    for (size_t i = 0; i < among.count; i++) {
+        const cell_index cell = lattice_cell(&grid, boxes[among.labels[i]].low, 0);
+        uint16_t *here = &counts[lattice_slot(&grid, cell[0], cell[1], cell[2])];
+        tests += 2U * *here + 1;
+        *here = (uint16_t)(*here + (*here < UINT16_MAX));
+    }
+    abut_scratch_release(mark);
+    return tests > LINKED_CROWD * among.count;
 }
 
 /* Tests a box against the rows from `begin` to the end of slot `last`, which may lie past the end of the table. */

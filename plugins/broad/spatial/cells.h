@@ -42,6 +42,10 @@ bool cells_fill(cell_table *table, const abut_box *boxes, selection entries, con
 
 /* Linked cells: enters each box, none larger than `side`, in the cell of its low corner. Fails as cells_fill does. */
 bool cells_link(cell_table *table, const abut_box *boxes, selection among, float side);
+/* The same, with a limit of its own on the crowding, and for labels that may have flags. */
+bool cells_link_within(cell_table *table, const abut_box *boxes, selection among, float side, size_t crowd);
+/* Whether cells_link would fail. It needs no table. */
+bool cells_are_crowded(const abut_box *boxes, selection among, float side);
 /* Finds the pairs within a table from cells_link. */
 void cells_find(const search *call, const cell_table *table);
 /* Finds the pairs between two such tables. `coarse` has the larger boxes. */

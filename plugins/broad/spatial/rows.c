@@ -56,7 +56,7 @@ void sort_along(const abut_box *boxes, selection among, uint32_t axis)
     const size_t mark = abut_scratch_mark();
     abut_keyed *sorted = ABUT_SCRATCH(abut_keyed, among.count);
     for (size_t i = 0; i < among.count; i++)
-        sorted[i] = (abut_keyed){abut_float_key(measure(&boxes[among.labels[i]], axis)), among.labels[i]};
+        sorted[i] = (abut_keyed){abut_float_key(measure(&boxes[among.labels[i] & INDEX_BITS], axis)), among.labels[i]};
     abut_sort(sorted, among.count);
     for (size_t i = 0; i < among.count; i++)
         among.labels[i] = sorted[i].first;
@@ -71,7 +71,7 @@ void sample_sorted(const abut_box *boxes, selection among, uint32_t axis, float 
         labels[k] = among.labels[count < SAMPLES ? k : sample_position(k, among.count)];
     sort_along(boxes, (selection){labels, count}, axis);
     for (size_t k = 0; k < SAMPLES; k++)
-        values[k] = measure(&boxes[labels[k * count / SAMPLES]], axis);
+        values[k] = measure(&boxes[labels[k * count / SAMPLES] & INDEX_BITS], axis);
 }
 
 uint32_t least_crowded(const abut_box *boxes, size_t count, uint32_t crowding[3])

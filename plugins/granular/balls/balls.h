@@ -6,6 +6,7 @@
  *     list.c     builds the lists from them              report.c   names the contacts
  *     records.c  carries history from list to list
  *
+ * Blocks are taken in waves, after each of which the forces on their halos are delivered, so those need little room.
  * The order of all sums follows from the contacts' history alone, and so depends on neither the threads nor the skin.
  */
 #pragma once
@@ -15,7 +16,7 @@
 /* The first ball's index in its block, and then the second's: in the block too, or in its halo. */
 typedef uint32_t ball_pair;
 
-enum { SECOND_BITS = 20, MAX_BLOCK_BITS = 32 - SECOND_BITS, LANES = 4 };
+enum { SECOND_BITS = 20, MAX_BLOCK_BITS = 32 - SECOND_BITS, LANES = 4, WAVE_BLOCKS = 64 };
 
 static inline ball_pair pair_make(uint32_t first, uint32_t second)
 {
@@ -67,7 +68,7 @@ typedef struct ball_records {
 typedef struct ball_block {
     _Alignas(64) ABUT_ARRAY(run) runs;
     ABUT_ARRAY(halo_entry) halo; /* in rising order */
-    size_t first_halo;           /* among those of all blocks */
+    size_t first_halo;           /* among those of its wave */
     ball_records records;        /* the history of its pairs while it has no runs */
     bool overflows;              /* its halo is too large for a ball_pair */
 
@@ -98,16 +99,30 @@ typedef struct delivery {
     uint32_t entry, slot;
 } delivery;
 
+/* The deliveries of a wave are split by their slots into this many tasks. */
+enum { ROUTES = 16 };
+
 struct ball_list {
     uint32_t block_bits, block_count;
     ball_block *blocks;
     offers *offered; /* for each worker and block */
     ABUT_ARRAY(wall) planes;
-    uint32_t *first_plane; /* for each model, its first entry there; ABUT_NONE if it has none */
-    size_t halo_count;
-    ABUT_ARRAY(delivery) deliveries; /* by the block that gets them */
-    uint32_t *first_delivery;        /* for each block, and then their number */
+    uint32_t *first_plane;           /* for each model, its first entry there; ABUT_NONE if it has none */
+    size_t halo_count;               /* of the wave that has the most */
+    ABUT_ARRAY(delivery) deliveries; /* by wave, and then by route */
+    uint32_t *first_delivery;        /* for each wave and route, and then their number */
 };
+
+static inline uint32_t wave_count(const ball_list *list)
+{
+    return (list->block_count + WAVE_BLOCKS - 1) / WAVE_BLOCKS;
+}
+
+/* The end of the wave that begins with this block. */
+static inline uint32_t wave_end(const ball_list *list, uint32_t first)
+{
+    return list->block_count - first < WAVE_BLOCKS ? list->block_count : first + WAVE_BLOCKS;
+}
 
 static inline const abut_model *model_at(const grains *dem, uint32_t place)
 {
@@ -157,6 +172,8 @@ static inline void run_reserve(run *of, size_t width, size_t held)
 }
 
 /* records.c */
+/* Turns the runs of a block into records. [any worker] */
+void records_make(const grains *dem, size_t b);
 /* Adds the history of two places, in either order, for the next list. */
 void records_add(const grains *dem, uint32_t a, uint32_t b, const float *numbers);
 /* Takes out the records that have a body marked in `leaving`, which is indexed by place. */

@@ -2,11 +2,12 @@
 #include "geometry.h"
 
 /* Held pairs go to their law in batches of this many fours, which fit the L1 cache. */
-enum { BATCH = 16 };
+enum { BATCH = 16, TASK_SLOTS = 4096 };
 
 typedef struct pass {
     const step *now;
-    wrench *outbox; /* the forces on the balls of all halos */
+    wrench *outbox; /* the forces on the balls of the wave's halos */
+    uint32_t first; /* the wave's first block */
 } pass;
 
 /* A run while it is evaluated. */
@@ -193,10 +194,11 @@ static const body *gather_halo(const grains *dem, const ball_block *block)
     return copies;
 }
 
-static void evaluate_block(void *data, size_t b, size_t end)
+static void evaluate_block(void *data, size_t in_wave, size_t end)
 {
     (void)end;
     const pass *job = data;
+    const size_t b = job->first + in_wave;
     const step *now = job->now;
     const grains *dem = now->dem;
     const uint32_t begin = (uint32_t)b << dem->balls->block_bits, max = 1U << dem->balls->block_bits;
@@ -231,12 +233,18 @@ static void evaluate_block(void *data, size_t b, size_t end)
     abut_scratch_release(mark);
 }
 
-static void deliver(void *data, size_t b, size_t end)
+static void deliver(void *data, size_t route, size_t end)
 {
     const pass *job = data;
     const ball_list *list = job->now->dem->balls;
-    for (uint32_t k = list->first_delivery[b]; k < list->first_delivery[end]; k++)
+    const uint32_t *start = list->first_delivery + (size_t)job->first / WAVE_BLOCKS * ROUTES;
+    for (uint32_t k = start[route]; k < start[end]; k++)
         wrench_add(&job->now->wrenches[list->deliveries.at[k].slot], job->outbox[list->deliveries.at[k].entry]);
+}
+
+static void clear_slots(void *data, size_t begin, size_t end)
+{
+    memset((wrench *)data + begin, 0, (end - begin) * sizeof(wrench));
 }
 
 static void pose_planes(const grains *dem)
@@ -280,10 +288,11 @@ contact_sums balls_forces(step *now)
     const size_t mark = abut_scratch_mark();
     pass job = {now, ABUT_SCRATCH(wrench, list->halo_count)};
     pose_planes(dem);
-    abut_parallel_for(list->block_count, 1, evaluate_block, &job);
-    abut_parallel_for(list->block_count, 1, deliver, &job);
-    for (uint32_t place = dem->present; place < dem->seen; place++)
-        *wrench_at(now, place) = (wrench){0};
+    abut_parallel_for(dem->slot_count, TASK_SLOTS, clear_slots, now->wrenches);
+    for (; job.first < list->block_count; job.first += WAVE_BLOCKS) {
+        abut_parallel_for(wave_end(list, job.first) - job.first, 1, evaluate_block, &job);
+        abut_parallel_for(ROUTES, list->block_count > 1 ? 2 : ROUTES, deliver, &job);
+    }
     contact_sums sums = {0};
     for (const ball_block *block = list->blocks; block < list->blocks + list->block_count; block++) {
         sums = sums_join(sums, block->sums);

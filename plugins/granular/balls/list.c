@@ -200,6 +200,7 @@ static void relist_block(void *data, size_t b, size_t end)
     const ball_list *list = job->dem->balls;
     ball_block *block = &list->blocks[b];
     builder self = {job->dem, block, (uint32_t)b << list->block_bits, 1U << list->block_bits, .last_key = 1};
+    records_make(job->dem, b);
     take_offers(&self, b);
     abut_hash_map_free(&self.run_of);
     const uint32_t *start = sort_entries(&self);
@@ -259,21 +260,31 @@ static void assign_slots(grains *dem, const abut_indices *exposed)
     }
 }
 
-static void plan_deliveries(const grains *dem)
+/* Appends the deliveries of the wave that begins with this block. A route takes whole blocks, so that no two tasks
+ * write to one line of the cache. */
+static void plan_wave(const grains *dem, uint32_t first)
 {
     ball_list *list = dem->balls;
-    uint32_t *blocks = ABUT_SCRATCH(uint32_t, list->halo_count), *slots = ABUT_SCRATCH(uint32_t, list->halo_count);
-    for (const ball_block *block = list->blocks; block < list->blocks + list->block_count; block++)
+    const size_t mark = abut_scratch_mark(), before = list->deliveries.count;
+    size_t count = 0;
+    for (ball_block *block = list->blocks + first; block < list->blocks + wave_end(list, first); block++) {
+        block->first_halo = count;
+        count += block->halo.count;
+    }
+    list->halo_count = count > list->halo_count ? count : list->halo_count;
+    uint32_t *routes = ABUT_SCRATCH(uint32_t, count), *slots = ABUT_SCRATCH(uint32_t, count);
+    for (const ball_block *block = list->blocks + first; block < list->blocks + wave_end(list, first); block++)
         for (size_t k = 0; k < block->halo.count; k++) {
             const uint32_t place = block->halo.at[k].place;
-            blocks[block->first_halo + k] = place < dem->present ? place >> list->block_bits : ABUT_NONE;
+            routes[block->first_halo + k] = place < dem->present ? (place >> list->block_bits) % ROUTES : ABUT_NONE;
             slots[block->first_halo + k] = dem->slots[place];
         }
-    const abut_buckets sorted = abut_buckets_make(blocks, list->halo_count, list->block_count);
-    memcpy(list->first_delivery, sorted.start, (list->block_count + 1) * sizeof *sorted.start);
-    ABUT_RESIZE(list->deliveries, sorted.start[list->block_count]);
-    for (size_t k = 0; k < list->deliveries.count; k++)
-        list->deliveries.at[k] = (delivery){sorted.members[k], slots[sorted.members[k]]};
+    const abut_buckets sorted = abut_buckets_make(routes, count, ROUTES);
+    for (size_t route = 0; route <= ROUTES; route++)
+        list->first_delivery[(size_t)first / WAVE_BLOCKS * ROUTES + route] = (uint32_t)before + sorted.start[route];
+    for (size_t k = 0; k < sorted.start[ROUTES]; k++)
+        ABUT_PUSH(list->deliveries, (delivery){sorted.members[k], slots[sorted.members[k]]});
+    abut_scratch_release(mark);
 }
 
 size_t balls_relist(grains *dem, const abut_indices *exposed, bool keeps_order)
@@ -281,11 +292,10 @@ size_t balls_relist(grains *dem, const abut_indices *exposed, bool keeps_order)
     ball_list *list = dem->balls;
     const size_t mark = abut_scratch_mark();
     abut_parallel_for(list->block_count, 1, relist_block, &(relisting){dem, keeps_order});
-    size_t count = list->halo_count = 0;
+    size_t count = 0, halos = 0;
     bool overflows = false;
     for (ball_block *block = list->blocks; block < list->blocks + list->block_count; block++) {
-        block->first_halo = list->halo_count;
-        list->halo_count += block->halo.count;
+        halos += block->halo.count;
         overflows |= block->overflows;
         for (size_t r = 0; r < block->runs.count; r++)
             count += block->runs.at[r].count;
@@ -294,7 +304,10 @@ size_t balls_relist(grains *dem, const abut_indices *exposed, bool keeps_order)
         abut_error(dem->component, "skin",
                    "a few balls have over %u neighbours; lower skin, or use fewer sizes of ball", 1U << SECOND_BITS);
     assign_slots(dem, exposed);
-    plan_deliveries(dem);
+    list->halo_count = list->deliveries.count = 0;
+    ABUT_RESERVE(list->deliveries, halos);
+    for (uint32_t first = 0; first < list->block_count; first += WAVE_BLOCKS)
+        plan_wave(dem, first);
     abut_scratch_release(mark);
     return count;
 }

@@ -49,7 +49,7 @@ void balls_start(grains *dem)
     list->block_count = (dem->count >> list->block_bits) + 1;
     list->blocks = ABUT_NEW(ball_block, list->block_count);
     list->offered = ABUT_NEW(offers, (size_t)list->block_count * abut_workers());
-    list->first_delivery = ABUT_NEW(uint32_t, list->block_count + 1);
+    list->first_delivery = ABUT_NEW(uint32_t, (size_t)wave_count(list) * ROUTES + 1);
     list_planes(dem);
 }
 

@@ -29,10 +29,8 @@ static void free_runs(ball_block *block)
     block->runs.count = block->halo.count = 0;
 }
 
-static void set_block_aside(void *data, size_t b, size_t end)
+void records_make(const grains *dem, size_t b)
 {
-    (void)end;
-    const grains *dem = *(const grains *const *)data;
     ball_block *block = &dem->balls->blocks[b];
     const size_t width = dem->history.width;
     const uint32_t begin = (uint32_t)b << dem->balls->block_bits;
@@ -51,9 +49,26 @@ static void set_block_aside(void *data, size_t b, size_t end)
     free_runs(block);
 }
 
-void balls_set_aside(const grains *dem)
+static void set_block_aside(void *data, size_t b, size_t end)
+{
+    (void)end;
+    records_make(*(const grains *const *)data, b);
+}
+
+static void set_aside(const grains *dem)
 {
     abut_parallel_for(dem->balls->block_count, 1, set_block_aside, (void *)&dem);
+}
+
+void balls_shed(const grains *dem)
+{
+    for (const ball_block *block = dem->balls->blocks; block < dem->balls->blocks + dem->balls->block_count; block++)
+        for (run *of = block->runs.at; of < block->runs.at + block->runs.count; of++) {
+            ball_pair *held = abut_copy(of->pairs, of->held, sizeof *held);
+            abut_free(of->pairs);
+            of->pairs = held;
+            of->count = of->held;
+        }
 }
 
 void balls_forget(const grains *dem)
@@ -93,7 +108,7 @@ void balls_inherit(const grains *dem, const abut_pair *pair, const double *numbe
 void records_take(const grains *dem, const bool *leaving, ball_records *taken)
 {
     const size_t width = dem->history.width;
-    balls_set_aside(dem);
+    set_aside(dem);
     for (uint32_t b = 0; b < dem->balls->block_count; b++) {
         ball_records *records = &dem->balls->blocks[b].records;
         const size_t count = records->keys.count;
@@ -114,7 +129,7 @@ void balls_reorder(const grains *dem, const uint32_t *new_places)
     const size_t mark = abut_scratch_mark(), width = dem->history.width;
     size_t *counts = ABUT_SCRATCH_ZEROED(size_t, list->block_count);
     ball_records *moved = ABUT_SCRATCH_ZEROED(ball_records, list->block_count);
-    balls_set_aside(dem);
+    set_aside(dem);
     for (uint32_t pass = 0; pass < 2; pass++)
         for (ball_block *old = list->blocks; old < list->blocks + list->block_count; old++) {
             for (size_t k = 0; k < old->records.keys.count; k++) {
