@@ -17,6 +17,10 @@ from vtkmodules.vtkIOXML import (vtkXMLPolyDataReader, vtkXMLPPolyDataReader, vt
 
 ABUT = sys.argv.pop(1)
 BALL = (Path(__file__).resolve().parent.parent / "scenes/ball.scn").read_text()
+CEMENTED = """<Node dt="1e-4" gravity="0 0 0"><include href="pipelines/granular.xml" responseParams="kn=1e3"/>
+<MechanicalObject template="Rigid3d" position="0 0 0 0 0 0 1  2 0 0 0 0 0 1  4 0 0 0 0 0 1"
+                  velocity="0 0 0 0 0 0  0 0 0 0 0 0  1 0 0 0 0 0"/><SphereCollisionModel radius="1"/><ShapeMass/>
+<GrainBonds young="1e7" tensileStrength="1e4" shearStrength="1e4"/></Node>"""
 SPINNER = """<Node gravity="0 0 0" dt="0.01"><Node name="a&lt;&amp;&quot;é">
 <EulerImplicitSolver rayleighMass="0"/><CGLinearSolver/>
 <MechanicalObject template="Rigid3d" position="0 0 0 0 0 0 1" velocity="1 0 0 0 0 2"/><UniformMass totalMass='1'/>
@@ -116,14 +120,24 @@ class Series(unittest.TestCase):
         first, touch = bodies[0][1], contacts[-1][1].GetPointData()
         groups = column(first.GetPointData(), "group")
         self.assertEqual(set(groups), {(-1,), (0,)})
-        for k in (k for k, group in enumerate(groups) if group == (0,)):
-            self.assertAlmostEqual(math.dist(first.GetPoint(k), (0, 2, 0)), 0.5, 5)
+        radii = column(first.GetPointData(), "radius")
+        balls = [(first.GetPoint(k), radii[k]) for k, group in enumerate(groups) if group == (0,)]
+        self.assertEqual((balls, first.GetNumberOfVerts()), ([((0, 2, 0), (0.5,))], 1))
         self.assertEqual(column(touch, "normal"), [(0, 1, 0)])
         self.assertAlmostEqual(column(touch, "force")[0][1], 2 * 9.81, delta=0.1)
         self.assertAlmostEqual(column(touch, "gap")[0][0], 0.04, delta=0.005)
         self.assertAlmostEqual(max(column(bodies[-1][1].GetPointData(), "load"))[0], 2 * 9.81, delta=0.1)
         names = contacts[-1][1].GetFieldData().GetAbstractArray("model_names")
         self.assertEqual(names.GetValue(int(column(touch, "model_b")[0][0])), "/Ball/ball")
+
+    def test_cement_is_drawn_as_lines_and_its_cracks_as_points(self) -> None:
+        self.run_scene(CEMENTED, "--steps", "100", "--every", "100")
+        (_, first), (_, last) = self.frames("bonds.pvd")
+        self.assertEqual((first.GetNumberOfLines(), first.GetNumberOfVerts()), (2, 0))
+        self.assertEqual([first.GetPoint(k) for k in range(4)], [(0, 0, 0), (2, 0, 0), (2, 0, 0), (4, 0, 0)])
+        self.assertEqual((last.GetNumberOfLines(), last.GetNumberOfVerts()), (1, 1))
+        self.assertEqual(column(last.GetCellData(), "fate"), [(1,), (0,)])
+        self.assertAlmostEqual(last.GetPoint(0)[0], 3, delta=0.01)
 
     def test_shapes_velocities_and_names(self) -> None:
         self.run_scene(SPINNER, "--steps", "0")

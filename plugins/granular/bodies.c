@@ -43,6 +43,7 @@ static void add_model(const grains *dem, body_owner *owner, const abut_model *mo
     else
         owner->eager = true;
     owner->loose &= !model->shape->mesh && !model->outwards;
+    owner->dragged &= !model->shape->mesh && !model->outwards;
 }
 
 /* Leaves in the solver's system only the roots that are not plain, whose forces it must compute. */
@@ -78,6 +79,7 @@ static void find_owners(grains *dem)
                                                      !state->scripted && state->solver.edges.count == 0,
                                             .gravity = double4_of(state->component->node->gravity)});
         body_owner *added = &dem->owners.at[s];
+        added->dragged = added->loose || (state->mass && state->count > 1 && state->solver.edges.count == 0);
         if (state->ranks.global_index)
             added->plain = abut_reduce_value(dem->scene, ABUT_MIN, added->plain) > 0;
         dem->count += (uint32_t)state->count;
@@ -153,6 +155,9 @@ static double read_body(const grains *dem, const body_owner *owner, uint32_t ind
     const abut_state *state = owner->state;
     const lead *by = owner->leads ? &owner->leads[index] : &none;
     const double moved = abut_square(abut_sub(state->x[index], to->x));
+    if (owner->displaced && dem->begun && 4 * moved > dem->grain_size * dem->grain_size &&
+        !abut_state_is_locked(state, index) && abut_state_owns(state, index))
+        owner->displaced[index] = true;
     to->x = state->x[index];
     read_rate(&to->v, by->linear, state->v[index]);
     if (state->rigid)

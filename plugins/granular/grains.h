@@ -47,7 +47,8 @@ typedef struct body_owner {
     bool eager;              /* its state is published after every step */
     bool loose;              /* its points are free grains, which the domain wraps or removes */
     bool jointed;            /* a joint holds one of its points */
-    bool cemented;           /* bonds of cement join its points */
+    bool dragged;            /* the solver's drag slows its points, since they are grains */
+    bool *displaced;         /* NULL unless cement joins its points. For each: it has been put elsewhere */
     servo *driver;           /* NULL unless it is a wall that a servo moves */
     lead *leads;             /* for each point; NULL until it is first published */
     double4 gravity;

@@ -31,7 +31,7 @@ LANES_INLINE wrench free_rates(const grains *dem, const body_owner *owner, uint3
         if (state->rigid)
             rates.angular = at->inverse_inertia * double4_of(state->load[state->count + index]);
     }
-    if (dem->solver->drag > 0 && owner->loose) {
+    if (dem->solver->drag > 0 && owner->dragged && at->inverse_mass > 0) {
         rates.linear -= dem->solver->drag * row_of(&at->v);
         rates.angular -= dem->solver->drag * row_of(&at->spin);
     }

@@ -33,7 +33,7 @@ void grains_release(grains *dem)
     neighbours_release(dem);
     joints_release(dem);
     for (size_t k = 0; k < dem->owners.count; k++)
-        abut_free(dem->owners.at[k].leads);
+        FREE_ALL(dem->owners.at[k].leads, dem->owners.at[k].displaced);
     for (size_t m = 0; m < dem->model_count; m++)
         abut_free(dem->scales[m].own_sizes);
     FREE_ALL(dem->owners.at, dem->owner_of, dem->bodies, dem->origins, dem->places, dem->impulses, dem->scales,

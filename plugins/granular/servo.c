@@ -50,6 +50,8 @@ void servos_start(grains *dem)
             owner++;
         if (owner == dem->owners.at + dem->owners.count) {
             abut_error(self->component, NULL, "another integrator advances its wall; remove that integrator");
+        } else if (self->state->mass) {
+            abut_error(self->component, NULL, "its wall has a mass; remove that, or load the wall by TimedForceField");
         } else if (owner->driver) {
             abut_error(self->component, NULL, "%s already moves this wall; keep one",
                        abut_path(owner->driver->component));
@@ -190,9 +192,9 @@ static bool finish(abut_component *component)
     self->state = abut_state_need(component, self->link);
     if (!self->state || !abut_signal_start(&self->signal, component))
         return false;
-    if (!self->state->rigid || self->state->count != 1 || abut_is_mapped(self->state) || self->state->mass)
+    if (!self->state->rigid || self->state->count != 1 || abut_is_mapped(self->state))
         return abut_error(component, NULL,
-                          "its wall must be one rigid frame with no mass; for a body with a mass, use TimedForceField");
+                          "its wall must be one rigid frame that no mapping drives; give it its own node");
     if (abut_is_set(component, "force") == abut_is_set(component, "stress"))
         return abut_error(component, NULL, "it needs one target; give either force or stress");
     self->plane = plane_on(component->scene, self->state);
@@ -202,6 +204,9 @@ static bool finish(abut_component *component)
         return abut_error(component, "direction",
                           "it needs the direction in which the wall presses%s; give that, or a plane with moving=\"1\"",
                           self->state->planar ? ", as x y 0" : "");
+    if (self->plane && abut_dot(self->direction, abut_plane_normal(self->plane, 0)) <= 0)
+        return abut_error(component, "direction",
+                          "it leads away from the free side of its plane; reverse it, or remove it");
     self->direction = abut_unit(self->direction);
     self->state->scripted = true;
     return true;

@@ -4,7 +4,8 @@
 bool holds_solids(const abut_model *model)
 {
     const abut_shape *shape = model->shape;
-    return shape->bulk || (model->arity == 1 && (shape->surface || (shape->support && !shape->mesh)));
+    return shape->bulk ||
+           (model->arity == 1 && !model->outwards && (shape->surface || (shape->support && !shape->mesh)));
 }
 
 static abut_bulk local_props(const abut_model *model, uint32_t element)

@@ -34,7 +34,25 @@ bool has_fixed_planes(const abut_node *node)
     return any;
 }
 
-/* Moves what the node's models give in the axes of the world, before they read it. */
+/* Turns a servo's direction, and the forces of a steady load. */
+static void turn_load(const placement *self, const abut_component *other, abut_layout layout)
+{
+    abut_vec3 *direction = abut_field(other, "direction", ABUT_VECTOR);
+    if (direction && !abut_implements(other, ABUT_CONSTRAINT_ID))
+        move(direction, NULL, 1, rotation_of(self), abut_zero());
+    for (uint32_t n = 0; n < 2 && abut_implements(other, ABUT_FORCE_ID); n++) {
+        const abut_reals *list = abut_field(other, n ? "totalForce" : "forces", ABUT_REALS);
+        const size_t width = layout.planar ? 2 : 3, stride = layout.planar ? abut_rate_width(layout) : 3;
+        for (size_t first = 0; list && first + width <= list->count; first += stride) {
+            abut_vec3 force = abut_zero();
+            memcpy(&force, list->at + first, width * sizeof(double));
+            move(&force, NULL, 1, rotation_of(self), abut_zero());
+            memcpy(list->at + first, &force, width * sizeof(double));
+        }
+    }
+}
+
+/* Moves what the node's components give in the axes of the world, before they read it. */
 static bool init(abut_component *component)
 {
     const placement *self = component->self;
@@ -44,6 +62,7 @@ static bool init(abut_component *component)
     for (size_t k = 0; k < component->node->components.count; k++) {
         abut_component *other = component->node->components.at[k];
         const bool planes = is_fixed_planes(other);
+        turn_load(self, other, layout);
         if (!abut_implements(other, ABUT_SHAPE_ID) || (on_frames && !planes))
             continue;
         if (!abut_ready(other))
@@ -87,7 +106,7 @@ static const abut_attribute attributes[] = {
 
 const abut_component_type placement_type = {
     .name = "GrainPlacement",
-    .help = "Turns and moves its node's state and fixed planes as a whole, velocities included",
+    .help = "Turns and moves its node's state and fixed planes as a whole, with their velocities and loads",
     .self_size = sizeof(placement),
     .attributes = attributes,
     .init = init,

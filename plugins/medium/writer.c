@@ -42,12 +42,23 @@ static void begin_state(FILE *file, const abut_state *state)
     fprintf(file, "\" template=\"%s%dd\" position=\"", state->rigid ? "Rigid" : "Vec", state->planar ? 2 : 3);
 }
 
+/* Nothing would stop a wall without a mass once its path is left out. */
+static bool rides_a_path(const abut_state *root)
+{
+    bool any = false;
+    for (size_t k = 0; k < root->solver.constraints.count; k++)
+        any |= (root->solver.constraints.at[k]->type->flags & ABUT_TIMED) != 0;
+    return any && !root->mass;
+}
+
 static void put_root(FILE *file, const abut_state *root)
 {
     begin_state(file, root);
     abut_state_write(root, file, put_pose, abut_state_authored(root));
-    fputs("\" velocity=\"", file);
-    abut_state_write(root, file, put_rate, abut_state_authored(root));
+    if (!rides_a_path(root)) {
+        fputs("\" velocity=\"", file);
+        abut_state_write(root, file, put_rate, abut_state_authored(root));
+    }
     fputs("\"/>\n", file);
     if (has_spares(root)) {
         fprintf(file, "    <%s indices=\"", spare_type.name);

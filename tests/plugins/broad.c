@@ -64,6 +64,25 @@ LOOP_TEST(a_broad_phase_misses_no_pair_and_repeats_none, 2 * ABUT_COUNT(broad_ph
 }
 END_TEST
 
+/* So many are searched in slabs. In a cubic lattice of side n, 3 n^2 (n - 1) pairs touch. */
+TEST(linked_cells_find_each_pair_of_a_large_crowd_once)
+{
+    enum { SIDE = 66, COUNT = SIDE * SIDE * SIDE };
+    abut_scene *scene = load(text(
+        "<CollisionPipeline/><LinkedCellBroadPhase/><MinProximityIntersection alarmDistance='0' "
+        "contactDistance='0'/><MechanicalObject size='%d'/><SphereCollisionModel radius='0.499' selfCollision='1'/>",
+        COUNT));
+    size_t count = 0, found = 0;
+    abut_model *model = abut_scene_models(scene, &count)[0];
+    for (size_t i = 0; i < COUNT; i++) {
+        const size_t row = i / SIDE, layer = row / SIDE;
+        model->state->x[i] = abut_vec(0.99 * (double)(i % SIDE), 0.99 * (double)(row % SIDE), 0.99 * (double)layer);
+    }
+    detect(scene, &found);
+    expect(found == 3 * (size_t)SIDE * SIDE * (SIDE - 1));
+}
+END_TEST
+
 static const char *wavy_sheet(int side)
 {
     char *points = kept((size_t)side * (size_t)side, 80), *faces = kept((size_t)side * (size_t)side, 80);

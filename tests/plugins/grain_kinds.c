@@ -136,6 +136,28 @@ TEST(a_second_stage_gives_a_saved_wall_another_servo)
 }
 END_TEST
 
+/* A ball is pressed on a floor by a servo, by a load, or by a wall on a path. Saved and turned over, it bears the same.
+ */
+LOOP_TEST(a_saved_press_turns_with_its_include_and_leaves_its_path, 3)
+{
+    const char *const drives[] = {"<WallServo force='100' direction='0 0 -1'/>",
+                                  "<UniformMass totalMass='1'/><ConstantForceField forces='0 0 -100 0 0 0'/>",
+                                  "<TimedMovementConstraint movement='0 0 -2e-4' table='0 0 0.5 0.5 1 1 9 9'/>"};
+    const char *law = linear("kn=1e6,restitution=0.3");
+    abut_scene *first =
+        load_stepping(1e-4, abut_zero(),
+                      text("%s<Node name='Sample'><GrainWriter filename='bed.xml'/>" FLOOR("") "%s%s</Node>", law,
+                           solid("Ball", abut_vec(0, 0, 0.1), abut_zero(), abut_zero(), 1000, sphere(0.1)),
+                           frame("Lid", abut_vec(0, 0, 0.3), abut_quat_identity(),
+                                 text("<OBBCollisionModel defaultExtent='0.1'/>%s", drives[_i]))));
+    hurry(first, 10000);
+    expect(abut_scene_conclude(first, true) == ABUT_OK);
+    abut_scene *second = load_stepping(1e-4, abut_zero(), text("%s<include href='bed.xml' rotation='0 90 0'/>", law));
+    hurry(second, 3000);
+    expect_vector(force_on(second, "Lid"), abut_vec(100, 0, 0), 0.1);
+}
+END_TEST
+
 TEST(a_writer_refuses_a_joint_that_it_could_not_restore)
 {
     expect(!try_load("", text("%s<Node><GrainWriter filename='bed.xml'/>%s<SphericalJoint object2='@Ball'/></Node>",

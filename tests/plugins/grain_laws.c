@@ -76,3 +76,32 @@ LOOP_TEST(cement_breaks_in_tension_twist_bending_and_shear, 4)
     expect(abut_probe_value(probe, _i % 2 ? "sheared" : "torn", 0) == 1);
 }
 END_TEST
+
+/* Drag slows the free grain beside a fixed one, too. */
+TEST(drag_acts_in_a_state_with_a_constraint)
+{
+    abut_scene *scene = load_stepping(
+        1e-3, abut_zero(),
+        text("%s<Node name='Pair'><MechanicalObject position='0 0 0 5 0 0' velocity='0 0 0 0 1 0'/>%s<ShapeMass/>"
+             "<FixedProjectiveConstraint indices='0'/></Node>",
+             granular("LinearViscoelastic", "kn=1e3", "drag='2'"), sphere(1)));
+    hurry(scene, 1000);
+    expect_near(state_of(scene, "Pair")->v[1].y, exp(-2), 1e-3);
+}
+END_TEST
+
+TEST(a_grain_that_a_sink_takes_and_a_source_returns_has_left_its_bonds)
+{
+    abut_scene *scene = load_stepping(
+        1e-3, abut_zero(),
+        text("%s<Node name='Pair'><MechanicalObject template='Rigid3d' position='0 0 0 0 0 0 1 0 0 0.2 0 0 0 1' "
+             "velocity='0 0 -1 0 0 0 0 0 -1 0 0 0'/>%s<ShapeMass/><GrainBonds young='1e6' tensileStrength='1e9' "
+             "shearStrength='1e9'/><GrainSink box='-9 -9 -9 9 9 -0.1'/><GrainSource box='3 3 3 5 5 5' "
+             "rate='1000'/></Node>",
+             linear(""), sphere(0.1)));
+    hurry(scene, 200);
+    expect(abut_scene_stats(scene)->bonds == 0 && abut_scene_stats(scene)->broken_bonds == 0);
+    expect(state_of(scene, "Pair")->x[0].z > 3);
+    expect_vector(state_of(scene, "Pair")->v[1], abut_vec(0, 0, -1), 1e-9);
+}
+END_TEST

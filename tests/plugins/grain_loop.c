@@ -187,12 +187,14 @@ TEST(implicit_steps_hold_polygons_at_forty_times_the_stable_step)
 }
 END_TEST
 
-TEST(a_scene_with_no_dt_gets_a_stable_one)
+/* An elastic impact must be resolved. Strong damping needs only to be stable. */
+LOOP_TEST(a_scene_with_no_dt_gets_a_stable_one, 2)
 {
-    write_file("s.scn", text("<Node>%s%s%s</Node>", linear(SETTLING), bin(0, 3), lattice(0, 9, 3, 0, "")));
+    write_file("s.scn",
+               text("<Node>%s%s%s</Node>", linear(_i ? SETTLING : "kn=1e4"), bin(0, 3), lattice(0, 9, 3, 0, "")));
     abut_scene *scene = NULL;
     expect(abut_scene_load(context_with(1), "s.scn", NULL, &scene) == ABUT_OK);
-    expect_near(abut_scene_dt(scene), 0.4 * stable_step_of(scene), 1e-15);
+    expect_near(abut_scene_dt(scene), (_i ? 0.7 : 0.4) * stable_step_of(scene), 1e-15);
     abut_scene_free(scene);
 }
 END_TEST

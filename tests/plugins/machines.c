@@ -83,6 +83,38 @@ LOOP_TEST(a_plane_on_a_path_lifts_a_crate, 5)
 }
 END_TEST
 
+LOOP_TEST(a_plane_with_a_mass_rests_on_a_crate, 3)
+{
+    abut_scene *scene =
+        load_stepping(0.005, abut_vec(0, 0, -G),
+                      text("%s" FLOOR("") "%s%s", solvers[_i].stages, crate(0, ""),
+                           frame("Piston", abut_vec(0, 0, 0.05), abut_quat_identity(),
+                                 "<PlaneCollisionModel normals='0 0 -1' moving='1'/><UniformMass totalMass='2'/>")));
+    run(scene, 200);
+    expect_near(state_of(scene, "Piston")->x[0].z, 0.04, 1e-3);
+    expect_near(force_on(scene, "Piston").z, 2 * G, 0.02 * G);
+}
+END_TEST
+
+TEST(a_wall_that_cannot_work_is_named)
+{
+    static const char *const faults[][2] = {
+        {"<PlaneCollisionModel normals='0 0 1' moving='1'/><UniformMass totalMass='1'/><WallServo force='1'/>",
+         "has a mass"},
+        {"<PlaneCollisionModel normals='0 0 1' moving='1'/><WallServo force='1' direction='0 0 -1'/>", "reverse it"},
+        {"<PlaneCollisionModel normals='0 0 1' moving='1'/><ShapeMass/>", "use UniformMass"},
+        {"<PlaneCollisionModel normals='0 0 1'/>", "it stays fixed"},
+        {"<OBBCollisionModel/><TimedMovementConstraint movement='1 0 0' filename='f.csv'/>", "not converted from mm"}};
+    write_file("f.csv", "Time (s),Displacement (mm)\n0,0\n1,2\n");
+    for (size_t k = 0; k < ABUT_COUNT(faults); k++) {
+        forget_messages();
+        try_load("",
+                 text(GRANULAR "%s%s", crate(0, ""), frame("Wall", abut_zero(), abut_quat_identity(), faults[k][0])));
+        expect_has(messages(), faults[k][1]);
+    }
+}
+END_TEST
+
 /* The crate lies far from the axis, and begins to slide at the angle of friction, 0.46. */
 LOOP_TEST(a_plane_that_tilts_sheds_a_crate_at_the_angle_of_friction, 3)
 {

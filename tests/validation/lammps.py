@@ -314,7 +314,7 @@ def packing():
     """Isotropic compression of 2,000 equal spheres."""
     side, dt, pressure, rate, end = 16.2, 0.16, 1e-4, 1e-5, 48000
 
-    def in_abut(law, grains, width, time):
+    def in_abut(law, grains, width, time, pressure=pressure):
         least = 2 if law.mu > 0 else 4
         domain = f'<GrainDomain box="0 0 0 {width} {width} {width}" periodic="x y z" pressure="{pressure}" strainRate="{rate}"/>'
         probes = (f'<PorosityProbe period="{time}" filename="solid.csv"/>'
@@ -345,7 +345,7 @@ run 0
     smooth, rough = law_of(1, 0.7, 0, kt=0.8), law_of(1, 0.7, 0.3, kt=0.8)
     start = abut(smooth.abut() + cold, dt, dt)
     both("Spheres without friction", in_abut(smooth, cold, side, end), in_lammps(smooth, start))
-    both("  after three times as long", in_abut(smooth, cold, side, 3 * end))
+    both("  after two thirds of that time", in_abut(smooth, cold, side, end * 2 / 3))
     both("Spheres with mu = 0.3", in_abut(rough, cold, side, end), in_lammps(rough, start))
 
     width, draw = (2048 * math.pi / 6 / 0.45) ** (1 / 3), random.Random(1)
@@ -361,6 +361,7 @@ run 0
     mixed = abut(Law(1, 0, 0, 0).abut() + box + gas(places, f'velocity="{speeds}"'), 3000, dt)
     stirred = gas(" ".join(f"{g['x']} {g['y']} {g['z']} 0 0 0 1" for g in mixed))
     both("  from a stirred gas at 0.45, as in the source", in_abut(rough, stirred, width, end / 2))
+    both("  and at a quarter of the overlap, as there", in_abut(rough, stirred, width, end, pressure / 4))
 
 
 EXPERIMENTS = {run.__name__: run for run in (triaxial, outlet, discs, column, packing)}

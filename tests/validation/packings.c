@@ -70,14 +70,14 @@ static abut_scene *compress(bool planar, double mu, double strain_rate, double t
 LOOP_TEST(case_16_isotropic_compression, 2)
 {
     const double mu = _i ? 0.3 : 0, solid = _i ? 0.593 : 0.639, contacts = _i ? 4.5 : 6;
-    const abut_scene *scene = compress(false, mu, 1e-5, 48000);
+    const abut_scene *scene = compress(false, mu, 1e-5, mu > 0 ? 48000 : 96000);
     const bool dense = report(text("16 Spheres, mu %g: solid fraction", mu), 1 - reading(scene, 0, "porosity"),
                               solid - 0.005, solid + 0.005);
     const double found = reading(scene, 1, "without_rattlers");
     report(text("16 Spheres, mu %g: contacts without rattlers", mu), found, contacts - 0.15, contacts + 0.15);
     /* With friction the packing depends on its making; doc/validation.md has the miss. Any jammed one is in this range.
      */
-    expect(mu > 0 ? found > 4 && found < 6 : dense && found > 5.8);
+    expect(mu > 0 ? found > 4 && found < 6 : dense && fabs(found - 6) < 0.15);
 }
 END_TEST
 

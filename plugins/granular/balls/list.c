@@ -226,7 +226,7 @@ static void relist_block(void *data, size_t b, size_t end)
 /* Whether the balls of an owner get all their forces from the balls' list, unless a pair of another kind has one. */
 static bool is_self_contained(const grains *dem, const body_owner *owner)
 {
-    return owner->balls && !owner->eager && !owner->cemented && !domain_needs_virial(dem->domain) &&
+    return owner->balls && !owner->eager && !owner->displaced && !domain_needs_virial(dem->domain) &&
            (!dem->decomp || owner->state->ranks.owners);
 }
 

@@ -39,6 +39,7 @@ struct cement {
     bool made;      /* it has its bonds */
     uint32_t first; /* the index of its state's first point among those of all owners */
     grain_name *names;
+    bool *displaced;               /* its owner's */
     abut_indices local;            /* the bonds of this rank's grains that were intact when the lists were built */
     ABUT_ARRAY(bond_force) forces; /* one for each of those */
 };

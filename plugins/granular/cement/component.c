@@ -25,7 +25,8 @@ static bool start_one(grains *dem, cement *self)
     if (owner == dem->owners.at + dem->owners.count || !self->bonds.state->mass || !dem->manager)
         return abut_error(self->component, NULL,
                           "its node holds no grains of the GranularSolver; give them a mass and a collision model");
-    owner->cemented = true;
+    owner->displaced = owner->displaced ? owner->displaced : ABUT_NEW(bool, owner->state->count);
+    self->displaced = owner->displaced;
     self->first = owner->first;
     if (!self->made && !cement_make(dem, self))
         return false;

@@ -43,9 +43,12 @@ static void note_end(abut_reals *ended, size_t bond, abut_bond_fate fate)
     ABUT_PUSH(*ended, fate);
 }
 
-static bool has_left(const abut_state *state, uint32_t frame)
+/* A source may have put a grain back before the loop has seen it absent. */
+static bool has_left(const cement *self, uint32_t frame)
 {
-    return abut_state_is_absent(state, frame) && (!state->ranks.owners || state->ranks.owners[frame] == ABUT_OWNED);
+    const abut_state *state = self->bonds.state;
+    return (abut_state_is_absent(state, frame) && (!state->ranks.owners || state->ranks.owners[frame] == ABUT_OWNED)) ||
+           self->displaced[frame];
 }
 
 static void relist(const grains *dem, cement *self)
@@ -54,7 +57,7 @@ static void relist(const grains *dem, cement *self)
     abut_reals ended = {0};
     for (size_t k = 0; k < bonds->fates.count; k++)
         if (bonds->fates.at[k] == ABUT_INTACT &&
-            (has_left(bonds->state, bonds->pairs.at[2 * k]) || has_left(bonds->state, bonds->pairs.at[2 * k + 1])))
+            (has_left(self, bonds->pairs.at[2 * k]) || has_left(self, bonds->pairs.at[2 * k + 1])))
             note_end(&ended, k, ABUT_GONE);
     share_fates(dem, self, &ended);
     self->local.count = 0;
@@ -79,6 +82,8 @@ void cement_relist(grains *dem)
 {
     for (size_t c = 0; c < dem->cements.count; c++)
         relist(dem, dem->cements.at[c]);
+    for (size_t c = 0; c < dem->cements.count; c++)
+        memset(dem->cements.at[c]->displaced, 0, dem->cements.at[c]->bonds.state->count);
     cement_count(dem);
 }
 

@@ -178,7 +178,7 @@ bool decomp_start(grains *dem)
         if (!self->parts[k].reach)
             continue;
         take_share(dem, owner, &self->parts[k]);
-        const size_t size = sizeof(body) + (owner->eager || owner->cemented ? sizeof(abut_quat) : 0);
+        const size_t size = sizeof(body) + (owner->eager || owner->displaced ? sizeof(abut_quat) : 0);
         self->ghost_size = size > self->ghost_size ? size : self->ghost_size;
     }
     find_common(dem);

@@ -9,6 +9,17 @@ static const abut_attribute attributes[] = {
     {0},
 };
 
+/* Whether the planes' node has a frame that carries no other model, and so was meant to carry them. */
+static bool has_idle_frame(const abut_component *component)
+{
+    const abut_node *node = component->node;
+    const abut_component *state = abut_find(node, ABUT_STATE_ID, ABUT_HERE);
+    bool idle = state && ((const abut_state *)state->self)->rigid && node->children.count == 0;
+    for (size_t k = 0; k < node->components.count; k++)
+        idle &= node->components.at[k] == component || !abut_implements(node->components.at[k], ABUT_SHAPE_ID);
+    return idle;
+}
+
 static bool start_fixed(abut_component *component)
 {
     planes *self = component->self;
@@ -17,6 +28,9 @@ static bool start_fixed(abut_component *component)
     if (count == 0 || self->normals.count != count)
         return abut_error(component, "normals", "it has %zu points and %zu normals; give one of each for every plane",
                           count, self->normals.count);
+    if (has_idle_frame(component) && !abut_is_set(component, "moving"))
+        abut_warn(component, NULL,
+                  "it stays fixed, whatever the frame beside it does; add moving=\"1\", or moving=\"0\"");
     self->state = (abut_state){component, .root = &self->state, .mapping.max_terms = 1};
     abut_state_resize(&self->state, count);
     for (size_t i = 0; i < count; i++)

@@ -46,7 +46,7 @@ static bool add_side(solver *self, constraint *con, const abut_model *model, uin
     if (!root->solver.system)
         return false;
     const hit_side *at = &con->found.sides[side];
-    const bool yields = model->simulated && model->moving && !state->mapping.one_way;
+    const bool yields = (model->simulated || model->outwards) && model->moving && !state->mapping.one_way;
     const double sign = side ? 1 : -1;
     const uint32_t before = con->linear_count + con->angular_count, first = (uint32_t)root->solver.slot;
     abut_anchor anchor = {state};
