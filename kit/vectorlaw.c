@@ -53,19 +53,19 @@ LANES_INLINE abut_force4 four_contacts(const abut_law_call *call, const abut_con
                          .tangent_damping = scale * cn / 2};
 }
 
-static ABUT_LAW_EACH(evaluate, four_contacts)
+ABUT_LAW_EACH(evaluate, four_contacts)
 
-    static const abut_component_type type = {
-        .name = "StarterLaw",
-        .help = "A damped spring with Coulomb friction",
-        .interface_id = ABUT_RESPONSE_ID,
-        .functions = &(const abut_response){.size = sizeof(abut_response),
-                                            .kind = ABUT_BY_FORCE,
-                                            .batched = &(const abut_law){needs, evaluate}},
-        .self_size = sizeof(material),
-        .attributes = attributes,
-        .flags = ABUT_TEAMWORK,
-        .changed = abut_accept_changes, /* it keeps nothing for particular bodies */
+static const abut_component_type type = {
+    .name = "StarterLaw",
+    .help = "A damped spring with Coulomb friction",
+    .interface_id = ABUT_RESPONSE_ID,
+    .functions = &(const abut_response){.size = sizeof(abut_response),
+                                        .kind = ABUT_BY_FORCE,
+                                        .batched = &(const abut_law){needs, evaluate}},
+    .self_size = sizeof(material),
+    .attributes = attributes,
+    .flags = ABUT_TEAMWORK,
+    .changed = abut_accept_changes, /* it keeps nothing for particular bodies */
 };
 
 ABUT_PLUGIN("starter", ABUT_COMPONENTS(&type));

@@ -28,10 +28,25 @@ static double top_speed(const void *data, double reach)
     return abut_signal_peak(&self->signal).rate * (abut_length(self->movement) + reach * abut_length(self->turn));
 }
 
+/* A body cannot jump, so a table may not either. */
+static bool check_continuous(const abut_component *component, const abut_signal *signal)
+{
+    const double *at = signal->table.at;
+    const size_t count = signal->table.count;
+    for (size_t k = 2; k < count; k += 2)
+        if (at[k] == at[k - 2] && at[k + 1] != at[k - 1])
+            return abut_error(component, *signal->file ? "filename" : "table",
+                              "the path jumps at %g s; give the move some time", at[k]);
+    return !signal->repeats || fabs(at[count - 1] - at[1]) <= 1e-9 * abut_signal_peak(signal).value ||
+           abut_error(component, "repeat", "the path would jump back from %g to %g; end the table where it begins",
+                      at[count - 1], at[1]);
+}
+
 static bool finish(abut_component *component)
 {
     timed_movement *self = component->self;
-    if (!projective_start(component) || !abut_signal_start(&self->signal, component))
+    if (!projective_start(component) || !abut_signal_start(&self->signal, component) ||
+        !check_continuous(component, &self->signal))
         return false;
     const abut_state *state = self->route.common.state;
     if (!abut_signal_varies(&self->signal))

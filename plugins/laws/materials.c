@@ -109,6 +109,10 @@ static bool find_material(const abut_component *component, const abut_model *mod
         mat->zeta = 0;
     if (mat->restitution > 1)
         return abut_error(model->component, "contactRestitution", "above 1 it would make energy; give 0 to 1");
+    if (model->shape->planar && (mat->adhesion > 0 || mat->bridge_volume > 0))
+        return abut_error(
+            model->component, NULL,
+            "adhesion and liquid bridges are laws of bodies in space; use Rigid3d, or cement by GrainBonds");
     if (!self->loop_chooses && !mat->has_stiffness)
         return abut_error(component, NULL, "under this loop it needs %s; give that, or use pipelines/granular.xml",
                           hertz ? "young" : "kn");

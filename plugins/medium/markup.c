@@ -119,7 +119,12 @@ void put_component(FILE *file, const abut_component *component, const abut_state
             !(row->flags & ABUT_SAVED || abut_is_set(component, row->name)))
             continue;
         fprintf(file, " %s=\"", row->name);
-        if (!put_path(file, target, component, row))
+        if (row->value == ABUT_REAL && strcmp(row->name, "timeOffset") == 0)
+            put_reals(file,
+                      &(double){*(const double *)abut_field(component, row->name, ABUT_REAL) +
+                                abut_scene_time(component->scene)},
+                      1, 0);
+        else if (!put_path(file, target, component, row))
             put_value(file, state, row, abut_field(component, row->name, row->value));
         fputc('"', file);
     }

@@ -38,6 +38,9 @@ bool has_fixed_planes(const abut_node *node)
 static void turn_load(const placement *self, const abut_component *other, abut_layout layout)
 {
     abut_vec3 *direction = abut_field(other, "direction", ABUT_VECTOR);
+    if (abut_square(self->rotation) > 0 && abut_implements(other, ABUT_CONSTRAINT_ID) &&
+        (direction || abut_is_set(other, "fixedDirections")))
+        abut_warn(other, NULL, "its directions do not turn with the medium; check them, or turn nothing");
     if (direction && !abut_implements(other, ABUT_CONSTRAINT_ID))
         move(direction, NULL, 1, rotation_of(self), abut_zero());
     for (uint32_t n = 0; n < 2 && abut_implements(other, ABUT_FORCE_ID); n++) {

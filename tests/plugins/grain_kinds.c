@@ -140,7 +140,7 @@ END_TEST
  */
 LOOP_TEST(a_saved_press_turns_with_its_include_and_leaves_its_path, 3)
 {
-    const char *const drives[] = {"<WallServo force='100' direction='0 0 -1'/>",
+    const char *const drives[] = {"<WallServo force='100' direction='0 0 -1' table='0 0.1 0.5 1'/>",
                                   "<UniformMass totalMass='1'/><ConstantForceField forces='0 0 -100 0 0 0'/>",
                                   "<TimedMovementConstraint movement='0 0 -2e-4' table='0 0 0.5 0.5 1 1 9 9'/>"};
     const char *law = linear("kn=1e6,restitution=0.3");

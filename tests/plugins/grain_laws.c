@@ -22,16 +22,16 @@ LANES_INLINE abut_force4 plastic(const abut_law_call *call, const abut_contact4 
                          double4_select(push > 0, 4 * LOADING * at->share, double4_all(0))};
 }
 
-static ABUT_LAW_EACH(evaluate_plastic, plastic)
+ABUT_LAW_EACH(evaluate_plastic, plastic)
 
-    static const abut_component_type plastic_type = {
-        .name = "Plastic",
-        .help = "A plastic spring",
-        .interface_id = ABUT_RESPONSE_ID,
-        .functions = &(const abut_response){.size = sizeof(abut_response),
-                                            .kind = ABUT_BY_FORCE,
-                                            .batched = &(const abut_law){plastic_needs, evaluate_plastic}},
-        .self_size = 1,
+static const abut_component_type plastic_type = {
+    .name = "Plastic",
+    .help = "A plastic spring",
+    .interface_id = ABUT_RESPONSE_ID,
+    .functions = &(const abut_response){.size = sizeof(abut_response),
+                                        .kind = ABUT_BY_FORCE,
+                                        .batched = &(const abut_law){plastic_needs, evaluate_plastic}},
+    .self_size = 1,
 };
 
 static const abut_plugin plugin = {ABUT_ABI_VERSION, "plastic", ABUT_COMPONENTS(&plastic_type)};

@@ -103,6 +103,10 @@ TEST(a_wall_that_cannot_work_is_named)
          "has a mass"},
         {"<PlaneCollisionModel normals='0 0 1' moving='1'/><WallServo force='1' direction='0 0 -1'/>", "reverse it"},
         {"<PlaneCollisionModel normals='0 0 1' moving='1'/><ShapeMass/>", "use UniformMass"},
+        {"<PlaneCollisionModel normals='0 0 1' moving='1'/><FixedProjectiveConstraint/><WallServo force='1'/>",
+         "does nothing"},
+        {"<OBBCollisionModel/><TimedMovementConstraint movement='1 0 0' table='0 0 1 0 1 1'/>", "jumps at 1 s"},
+        {"<OBBCollisionModel/><TimedMovementConstraint movement='1 0 0' table='0 0 1 1' repeat='1'/>", "jump back"},
         {"<PlaneCollisionModel normals='0 0 1'/>", "it stays fixed"},
         {"<OBBCollisionModel/><TimedMovementConstraint movement='1 0 0' filename='f.csv'/>", "not converted from mm"}};
     write_file("f.csv", "Time (s),Displacement (mm)\n0,0\n1,2\n");

@@ -88,15 +88,37 @@ LANES_INLINE abut_history4 abut_law_history(const abut_law_batch *batch, size_t 
     return history;
 }
 
-/* Defines `name`, an abut_law's `evaluate`, from
- *     abut_force4 one(const abut_law_call *, const abut_contact4 *, abut_history4). */
+/* The body of a function that applies `one` to each group of a batch. */
+#define ABUT_LAW_LOOP(given, one) \
+    const abut_law_batch batch = *(given); \
+    for (size_t k = 0; k < batch.count; k++) \
+    batch.forces[k] = one(&batch.call, &batch.contacts[k], abut_law_history(&batch, k))
+
+#if defined(__x86_64__) && !defined(__AVX2__)
+/* Defines the static function `name`, an abut_law's `evaluate`, from
+ *     LANES_INLINE abut_force4 one(const abut_law_call *, const abut_contact4 *, abut_history4).
+ * It uses AVX2 where the processor has that, whatever the compiler's options. */
 #define ABUT_LAW_EACH(name, one) \
-    void name(const abut_law_batch *given) \
+    __attribute__((target("avx2,fma"))) static void name##_avx2(const abut_law_batch *given) \
     { \
-        const abut_law_batch batch = *given; \
-        for (size_t k = 0; k < batch.count; k++) \
-            batch.forces[k] = one(&batch.call, &batch.contacts[k], abut_law_history(&batch, k)); \
+        ABUT_LAW_LOOP(given, one); \
+    } \
+    static void name(const abut_law_batch *given) \
+    { \
+        if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) { \
+            name##_avx2(given); \
+            return; \
+        } \
+        ABUT_LAW_LOOP(given, one); \
     }
+#else
+/* The same, where the compiler's options leave nothing to choose. */
+#define ABUT_LAW_EACH(name, one) \
+    static void name(const abut_law_batch *given) \
+    { \
+        ABUT_LAW_LOOP(given, one); \
+    }
+#endif
 
 /* The functions of a contact law on vectors, for an abut_response's `batched`. */
 typedef struct abut_law {

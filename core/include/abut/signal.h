@@ -9,6 +9,7 @@ typedef struct abut_signal {
     const char *file, *column;
     bool repeats;
     double frequency, mean, amplitude, phase;
+    double offset; /* s: its own time when the scene's is 0 */
 } abut_signal;
 
 /* The attributes of a signal, for ABUT_INCLUDE. */

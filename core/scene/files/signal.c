@@ -17,6 +17,9 @@ const abut_attribute abut_signal_attributes[] = {
     {"mean", ABUT_FIELD(abut_signal, mean), "0", NULL, "Of that sine"},
     {"amplitude", ABUT_FIELD(abut_signal, amplitude), "1", NULL, "Of that sine"},
     {"phase", ABUT_FIELD(abut_signal, phase), "0", "rad", "Of that sine at time 0"},
+    {"timeOffset", ABUT_FIELD(abut_signal, offset), "0", "s",
+     "Is added to the scene's time. A saved medium has it, so that its signals go on where they were",
+     .flags = ABUT_SAVED},
     {0},
 };
 
@@ -70,7 +73,7 @@ static double seconds_of(abut_word heading)
     return 0;
 }
 
-/* Finds the column that `column` names, with or without its unit, or else the only one besides the times. */
+/* Finds the column that `column` names, with or without its unit, or else one named "factor", or the only other. */
 static bool find_factors(const abut_signal *signal, const abut_table *csv, size_t *found)
 {
     const size_t times = time_column(csv), length = strlen(signal->column);
@@ -79,6 +82,10 @@ static bool find_factors(const abut_signal *signal, const abut_table *csv, size_
         const abut_word cell = csv->cells.at[k];
         const bool named = cell.length >= length && strncasecmp(cell.at, signal->column, length) == 0 &&
                            (cell.length == length || strchr(" ([", cell.at[length]));
+        if (length == 0 && is_spelt(cell, "factor")) {
+            *found = k;
+            return true;
+        }
         if (k != times && cell.length > 0 && (length == 0 || named)) {
             *found = k;
             count++;
@@ -178,6 +185,7 @@ static abut_sample table_at(const abut_signal *signal, double time)
 
 abut_sample abut_signal_at(const abut_signal *signal, double time)
 {
+    time += signal->offset;
     const abut_sample listed = table_at(signal, time);
     if (signal->frequency == 0)
         return listed;

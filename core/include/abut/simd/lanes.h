@@ -193,11 +193,10 @@ LANES_INLINE uint32_t double4_at_most(double4 a, double4 b)
 }
 
 #if defined(__SSE2__) && !defined(__AVX__)
-/* A double4 as the two registers that hold it. */
-typedef union double4_halves {
-    double4 whole;
-    double __attribute__((vector_size(16))) half[2];
-} double4_halves;
+/* The lower and the upper two lanes of a double4, and the double4 of two such halves. */
+#define DOUBLE4_LOW(v) __builtin_shufflevector(v, v, 0, 1)
+#define DOUBLE4_HIGH(v) __builtin_shufflevector(v, v, 2, 3)
+#define DOUBLE4_JOIN(low, high) __builtin_shufflevector(low, high, 0, 1, 2, 3)
 #endif
 
 /* The minimum in each lane. */
@@ -206,10 +205,8 @@ LANES_INLINE double4 double4_min(double4 a, double4 b)
 #if defined(__AVX__)
     return __builtin_ia32_minpd256(a, b);
 #elif defined(__SSE2__)
-    double4_halves p = {a}, q = {b};
-    p.half[0] = __builtin_ia32_minpd(p.half[0], q.half[0]);
-    p.half[1] = __builtin_ia32_minpd(p.half[1], q.half[1]);
-    return p.whole;
+    return DOUBLE4_JOIN(__builtin_ia32_minpd(DOUBLE4_LOW(a), DOUBLE4_LOW(b)),
+                        __builtin_ia32_minpd(DOUBLE4_HIGH(a), DOUBLE4_HIGH(b)));
 #else
     return (double4){abut_min(a[0], b[0]), abut_min(a[1], b[1]), abut_min(a[2], b[2]), abut_min(a[3], b[3])};
 #endif
@@ -300,10 +297,7 @@ LANES_INLINE double4 double4_sqrt(double4 v)
 #if defined(__AVX__)
     return __builtin_ia32_sqrtpd256(v);
 #elif defined(__SSE2__)
-    double4_halves p = {v};
-    p.half[0] = __builtin_ia32_sqrtpd(p.half[0]);
-    p.half[1] = __builtin_ia32_sqrtpd(p.half[1]);
-    return p.whole;
+    return DOUBLE4_JOIN(__builtin_ia32_sqrtpd(DOUBLE4_LOW(v)), __builtin_ia32_sqrtpd(DOUBLE4_HIGH(v)));
 #else
     return (double4){sqrt(v[0]), sqrt(v[1]), sqrt(v[2]), sqrt(v[3])};
 #endif
