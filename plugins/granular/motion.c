@@ -2,7 +2,8 @@
  * that it belongs to the end of the step. An implicit step uses the forces at its end, and has no such lead. */
 #include "grains.h"
 
-/* Bodies are advanced in lists of RUN. Their orientations lie in the states' order, and are prefetched meanwhile. */
+/* Bodies are advanced in lists of RUN. Their orientations lie in the states' order, so they are prefetched, and turned
+ * last. */
 enum { TASK_BODIES = 2048, RUN = 64 };
 
 /* Bodies to advance, each with the wrench of its contacts. */
@@ -56,7 +57,12 @@ LANES_INLINE void rotate_isotropic(abut_quat *frame, double4 half)
     const double4 turned = q + half[0] * (double4){1, -1, 1, -1} * __builtin_shufflevector(q, q, 3, 2, 1, 0) +
                            half[1] * (double4){1, 1, -1, -1} * __builtin_shufflevector(q, q, 2, 3, 0, 1) +
                            half[2] * (double4){-1, 1, 1, -1} * __builtin_shufflevector(q, q, 1, 0, 3, 2);
-    double4_store(&frame->x, turned * (1 / sqrt(double4_sum(turned * turned))));
+    const double excess = double4_sum(turned * turned) - 1;
+    /* For a small turn, the series for 1 / sqrt(1 + excess) is exact to rounding, and much quicker. */
+    if (__builtin_expect(fabs(excess) < 1e-4, 1))
+        double4_store(&frame->x, turned * (1 - excess / 2 + excess * excess * (3.0 / 8 - 5.0 / 16 * excess)));
+    else
+        double4_store(&frame->x, turned / sqrt(1 + excess));
 }
 
 void motion_rotate(const abut_state *state, uint32_t index, abut_quat *q, abut_vec3 *spin, double h)
@@ -77,10 +83,9 @@ __attribute__((noinline)) static double kick_and_drift(const step *now, const bo
     const double4 drift = {h, h, h, 0}, growth = now->growth, middle = now->middle;
     const bool grows = now->grows, publishes = now->publishes;
     double fastest = 0, sum = 0;
-    for (uint32_t k = 0; k < list->count; k++) {
-        const origin from = dem->origins[list->places[k]];
-        __builtin_prefetch(state_at(dem, from)->q + from.index);
-    }
+    abut_quat *turned[RUN];
+    const body *turning[RUN];
+    uint32_t turns = 0;
     for (uint32_t k = 0; k < list->count; k++) {
         const uint32_t place = list->places[k];
         body *at = &dem->bodies[place];
@@ -96,9 +101,11 @@ __attribute__((noinline)) static double kick_and_drift(const step *now, const bo
         double4_store(&at->v.x, v);
         double4_store(&at->spin.x, spin);
         double4_store(&at->x.x, grows && owner->loose ? x + drift * v + growth * (x - middle) : x + drift * v);
-        if (q && owner->plain)
-            rotate_isotropic(q, h / 2 * spin);
-        else if (q)
+        __builtin_prefetch(q, 1);
+        turned[turns] = q;
+        turning[turns] = at;
+        turns += q && owner->plain;
+        if (q && !owner->plain)
             motion_rotate(owner->state, dem->origins[place].index, q, &at->spin, h);
         if (publishes && !owner->state->solver.lagging)
             bodies_publish(dem, place, &(wrench){ahead * linear, ahead * angular});
@@ -106,6 +113,8 @@ __attribute__((noinline)) static double kick_and_drift(const step *now, const bo
         fastest = abut_max(fastest, square);
         sum += square;
     }
+    for (uint32_t k = 0; k < turns; k++)
+        rotate_isotropic(turned[k], h / 2 * double4_load3(&turning[k]->spin));
     return sum < HUGE_VAL ? fastest : HUGE_VAL;
 }
 
