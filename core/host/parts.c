@@ -95,16 +95,20 @@ static abut_bulk scaled(abut_bulk bulk, double scale, bool planar)
 static double tessellation_factor(const abut_part *part, member source)
 {
     const abut_shape *shape = source.model->shape;
-    const double meshed = shape->bulk && !shape->planar ? abut_surface_bulk(&part->surface).volume : 0;
+    if (!shape->bulk || shape->planar)
+        return 1;
+    const double meshed = abut_surface_bulk(&part->surface).volume;
     return meshed > 0 ? shape->bulk(source.model, source.element).volume / meshed : 1;
 }
 
 static void report_body(const body *of, results *known, abut_shared_sink *sink, void *data)
 {
+    if (of->parts.count < 2)
+        return;
     const abut_part *first = of->parts.at;
     const double size = first->surface.triangles.count > 0 ? abut_surface_size(&first->surface) : first->radius;
     const bool planar = of->sources.at->model->shape->planar;
-    if (of->parts.count < 2 || !(size > 0))
+    if (!(size > 0))
         return;
     const uint32_t start = abut_hash_map_add(&known->first_of, shape_key(of, size), (uint32_t)known->shared.count);
     if (start == known->shared.count) {

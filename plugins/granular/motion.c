@@ -124,7 +124,8 @@ double motion_advance_block(const step *now, uint32_t begin, uint32_t end, const
     double fastest = 0;
     for (uint32_t first = begin; first < end; first += RUN) {
         body_list list;
-        uint32_t later[RUN], count = 0, waiting = 0;
+        memset(list.places, 0, sizeof list.places);
+        uint32_t later[RUN] = {0}, count = 0, waiting = 0;
         for (uint32_t place = first; place < end && place < first + RUN; place++) {
             list.places[count] = later[waiting] = place;
             list.wrenches[count] = &wrenches[place - begin];

@@ -42,7 +42,7 @@ static void put_list(FILE *file, const abut_attribute *row, list whole)
         abut_state_write(whole.state, file, put_entry, &whole);
     } else if (whole.reals) {
         put_reals(file, whole.reals, whole.width, 0);
-    } else {
+    } else if (whole.indices) {
         put_indices(file, whole.indices, whole.width, 0);
     }
 }
@@ -119,7 +119,7 @@ void put_component(FILE *file, const abut_component *component, const abut_state
             !(row->flags & ABUT_SAVED || abut_is_set(component, row->name)))
             continue;
         fprintf(file, " %s=\"", row->name);
-        if (row->value == ABUT_REAL && strcmp(row->name, "timeOffset") == 0)
+        if (row->value == ABUT_REAL && strcmp(row->name, "timeOffset") == 0) /* the next scene's clock starts at 0 */
             put_reals(file,
                       &(double){*(const double *)abut_field(component, row->name, ABUT_REAL) +
                                 abut_scene_time(component->scene)},

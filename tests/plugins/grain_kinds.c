@@ -82,8 +82,8 @@ LOOP_TEST(a_saved_medium_rests_as_it_did_with_its_walls, 5)
     const char *const grains[] = {"Rigid3d'/><SphereCollisionModel", "Vec3d'/><SphereCollisionModel",
                                   "Rigid3d'/><OBBCollisionModel",
                                   "Rigid3d'/><ClumpCollisionModel balls='0 0 0 1 1 0 0 0.7'",
-                                  "Rigid3d'/><GrainBonds within='0.4' young='100' tensileStrength='6' "
-                                  "shearStrength='6' radiusRatio='0.3'/><SphereCollisionModel"};
+                                  ("Rigid3d'/><GrainBonds within='0.4' young='100' tensileStrength='6' "
+                                   "shearStrength='6' radiusRatio='0.3'/><SphereCollisionModel")};
     const char *law =
         granular(_i == 1 ? "HertzMindlin" : "LinearViscoelastic",
                  _i == 1 ? "young=1e4,restitution=0.5" : "kn=2e3,restitution=0.5,rolling=0.1", "drag='1'");

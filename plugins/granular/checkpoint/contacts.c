@@ -20,7 +20,7 @@ typedef struct keep_task {
 static bool keep_side(const keep_task *task, abut_cursor *row, const abut_model **model, uint32_t *index)
 {
     const grains *dem = task->dem;
-    const uint32_t which = abut_pass_index(row, row->reads ? 0 : (*model)->index, UINT64_MAX);
+    const uint32_t which = abut_pass_index(row, *model ? (*model)->index : 0, UINT64_MAX);
     *model = row->reads ? abut_kept_model(task->archive, which) : *model;
     row->bad |= !*model;
     if (row->bad)
