@@ -184,8 +184,8 @@ class Series(unittest.TestCase):
         self.assertEqual(sorted(path.suffix for path in self.files()), 2 * [".pvd"] + 5 * [".vtp"])
 
     def test_a_crowd_is_coarsened_and_whole(self) -> None:
-        places = " ".join(f"{3 * k} 0 0" for k in range(3000))
-        scene = f'<Node><MechanicalObject position="{places}"/><SphereCollisionModel radius="1"/></Node>'
+        places = " ".join(f"{3 * k} 0 0 0 0 0 1" for k in range(3000))
+        scene = f'<Node><MechanicalObject template="Rigid3d" position="{places}"/><EllipsoidCollisionModel radii="1 1 2"/></Node>'
         self.run_scene(scene, "--steps", "0")
         ((_, frame),) = self.frames("bodies.pvd")
         self.assertLessEqual(frame.GetNumberOfPolys(), 1_000_000)
