@@ -464,7 +464,7 @@ void balls_offer(const grains *dem, const abut_pair *pairs, size_t count);
 
 /* balls/list.c: builds the list from the candidates, and returns the number of pairs. It also assigns the slots, for
  * which it needs the places of the balls that are in other pairs. */
-size_t balls_relist(grains *dem, const abut_indices *exposed, bool keeps_order);
+double balls_relist(grains *dem, const abut_indices *exposed, bool keeps_order);
 
 /* balls/records.c */
 /* Gives up the pairs that have no history, to make room for the next list. The second drops all. */

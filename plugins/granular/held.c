@@ -3,7 +3,9 @@
 
 double held_list(void *data, abut_held_sink *sink, void *sink_data)
 {
-    const grains *dem = data;
+    grains *dem = data;
+    if (dem->decomp && dem->begun) /* they are a step behind */
+        ghosts_refresh(dem, true);
     balls_list_held(dem, sink, sink_data);
     shapes_list_held(dem, sink, sink_data);
     return dem->stepping.impact_speed;

@@ -170,13 +170,14 @@ static void offer(void *data, const abut_pair *pairs, size_t count)
 
 /* The number of pairs in the intersectors' list whose sides are both bodies that move. The boxes of other things keep
  * the widest skin so far, so their pairs depend on the run's past. */
-static size_t count_mobile_pairs(const grains *dem)
+static double count_mobile_pairs(const grains *dem)
 {
     const pair_table *list = &dem->shapes->now;
-    size_t count = 0;
+    double count = 0;
     for (const abut_pair *pair = list->pairs.at; pair < list->pairs.at + list->pairs.count; pair++)
         count += owner_of(dem, pair->a) && owner_of(dem, pair->b) && !abut_model_is_still(pair->a) &&
-                 !abut_model_is_still(pair->b);
+                 !abut_model_is_still(pair->b) &&
+                 !(dem->decomp && is_ghost_at(dem, bodies_find(dem, pair->a, pair->i)));
     return count;
 }
 
@@ -204,8 +205,8 @@ void neighbours_list(grains *dem, double skin, bool resumes)
         images_neighbours(dem, offer, dem);
     double pairs[3] = {(double)shapes_relist(dem)};
     abut_scratch_release(mark);
-    pairs[1] = (double)balls_relist(dem, &dem->shapes->exposed, resumes);
-    pairs[2] = (double)count_mobile_pairs(dem);
+    pairs[1] = balls_relist(dem, &dem->shapes->exposed, resumes);
+    pairs[2] = count_mobile_pairs(dem);
     abut_reduce(dem->scene, ABUT_SUM, pairs, ABUT_COUNT(pairs));
     abut_scene_mutable_stats(dem->scene)->pairs = (size_t)(pairs[0] + pairs[1]);
     if (!resumes)

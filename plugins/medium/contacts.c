@@ -14,6 +14,7 @@ typedef struct contacts {
 typedef struct listing {
     const abut_component *response;
     abut_saved_contacts saved;
+    ABUT_ARRAY(abut_keyed) order; /* by grain, and then by what it touches, so that it is the same on any ranks */
 } listing;
 
 /* Of two grains, one keeps their contact: one that is spread over the ranks, and then the first in the scene. */
@@ -56,6 +57,12 @@ static void collect(void *data, const abut_held_contact *contact)
             continue;
         const abut_quat q = root->rigid ? root->q[grain] : abut_quat_identity();
         const double sign = side ? -1 : 1;
+        const uint32_t identity[] = {models[side]->index, abut_model_global_index(models[side], elements[side]),
+                                     models[!side]->index, abut_model_global_index(models[!side], elements[!side]),
+                                     contact->feature};
+        const uint64_t key =
+            (uint64_t)abut_state_global_index(root, grain) << 32U | (uint32_t)abut_hash(0, identity, sizeof identity);
+        ABUT_PUSH(task->to->order, (abut_keyed){key, (uint32_t)(saved->rows.count / abut_saved_width(saved))});
         ABUT_PUSH(saved->rows, abut_state_global_index(root, grain));
         push_vector(&saved->rows, abut_unrotate(q, contact->arms[side]));
         push_vector(&saved->rows, abut_unrotate(q, abut_scale(sign, contact->normal)));
@@ -79,17 +86,13 @@ static void put_listing(FILE *file, const listing *list)
 {
     const abut_saved_contacts *saved = &list->saved;
     const abut_scene *scene = list->response->scene;
-    const size_t width = abut_saved_width(saved), count = saved->rows.count / width;
-    if (abut_reduce_value(scene, ABUT_MAX, (double)count) == 0)
+    if (abut_reduce_value(scene, ABUT_MAX, (double)list->order.count) == 0)
         return;
-    abut_keyed *rows = ABUT_SCRATCH(abut_keyed, count);
-    for (uint32_t k = 0; k < count; k++)
-        rows[k] = (abut_keyed){(uint64_t)saved->rows.at[k * width], k};
     fprintf(file, "    <%s response=\"%s\" vectors=\"%d\" scalars=\"%d\" impactSpeed=\"", contacts_type.name,
             list->response->type->name, saved->vectors, saved->scalars);
     put_reals(file, &saved->impact_speed, 1, 0);
     fprintf(file, "\"%s rows=\"", saved->state->rigid ? "" : " rotation=\"0 0 0\"");
-    abut_gather_rows(scene, file, rows, count, put_row, saved);
+    abut_gather_rows(scene, file, list->order.at, list->order.count, put_row, saved);
     fputs("\"/>\n", file);
 }
 
@@ -113,6 +116,7 @@ void contacts_write(FILE *file, abut_state *root, const abut_node *top)
         list.saved.impact_speed = functions->list_held(loop->self, collect, &(collector){&list, top});
         put_listing(file, &list);
         abut_free(list.saved.rows.at);
+        abut_free(list.order.at);
     }
 }
 

@@ -87,7 +87,7 @@ typedef struct abut_loop {
     bool on_time;
     bool chooses_stiffness; /* it offers contact laws one; see abut_law_pair */
     /* Optional, for a loop whose contacts have a history that a saved medium needs. Gives `sink` each contact that this
-     * rank knows, and returns the speed for which the loop has chosen the stiffness. [between steps] */
+     * rank knows, and returns the speed for which the loop has chosen the stiffness. [together] */
     double (*list_held)(void *self, abut_held_sink *sink, void *data);
 } abut_loop;
 

@@ -287,18 +287,28 @@ static void plan_wave(const grains *dem, uint32_t first)
     abut_scratch_release(mark);
 }
 
-size_t balls_relist(grains *dem, const abut_indices *exposed, bool keeps_order)
+/* A pair with a ghost is listed on two ranks, and counts half on each. */
+static double count_pairs(const grains *dem, const ball_block *block, const run *of)
+{
+    double count = of->count;
+    for (size_t k = 0; k < of->count && of->kind == OUTER && dem->decomp; k++)
+        count -= 0.5 * is_ghost_at(dem, block->halo.at[pair_second(of->pairs[k])].place);
+    return count;
+}
+
+double balls_relist(grains *dem, const abut_indices *exposed, bool keeps_order)
 {
     ball_list *list = dem->balls;
     const size_t mark = abut_scratch_mark();
     abut_parallel_for(list->block_count, 1, relist_block, &(relisting){dem, keeps_order});
-    size_t count = 0, halos = 0;
+    double count = 0;
+    size_t halos = 0;
     bool overflows = false;
     for (ball_block *block = list->blocks; block < list->blocks + list->block_count; block++) {
         halos += block->halo.count;
         overflows |= block->overflows;
         for (size_t r = 0; r < block->runs.count; r++)
-            count += block->runs.at[r].count;
+            count += count_pairs(dem, block, &block->runs.at[r]);
     }
     if (overflows)
         abut_error(dem->component, "skin",

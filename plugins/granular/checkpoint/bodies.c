@@ -94,6 +94,7 @@ static void keep_exactly(grains *dem, abut_archive *archive)
 
 static void keep_loosely(grains *dem, abut_archive *archive)
 {
+    skin_keep(dem, archive);
     if (!abut_archive_reads(archive)) {
         checkpoint_keep_contacts(dem, archive);
         return;

@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* Vectors pass only between inlined functions, so their ABI does not matter. */
+#pragma GCC diagnostic ignored "-Wpsabi"
+
 /* The few x86 instructions that have no portable spelling are taken as builtins, since immintrin.h alone takes longer
  * to compile than most files that would include it. */
 #define LANES_INLINE static inline __attribute__((always_inline))
