@@ -21,7 +21,7 @@ function sampleOf(recording, figures) {
 
 /** @param {Recording} recording @returns {THREE.Box3} Around what moves, strays apart, and the obstacles near it. */
 function subjectOf(recording) {
-    const moving = recording.figures.filter(figure => figure.state.moves), balls = [];
+    const moving = recording.figures.filter(figure => figure.state.moves && figure.part.shape !== 'Plane'), balls = [];
     recording.survey(() => balls.push(...sampleOf(recording, moving.length > 0 ? moving : recording.figures)));
     const middle = new THREE.Vector3(...['x', 'y', 'z'].map(axis => quantile(balls.map(ball => ball.center[axis]), 0.5)));
     const reach = 5 * quantile(balls.map(ball => ball.center.distanceTo(middle) + ball.radius), 0.6);

@@ -103,6 +103,8 @@ class Recording {
             const part = this.models[packet.count() - 1] || {name: state.name, node: state.node, path: state.path, shape: 'outline'};
             if (part.visible === undefined) part.node.parts.push(part);
             part.visible = part.usual = packet.count() === 0;
+            // A moving plane is a lid or a wall, and would hide what it presses.
+            if (part.shape === 'Plane' && state.moves) part.visible = false;
             part.colour = packet.count();
             return {kind, state, part, colour: part.colour, arity: packet.count(), surface: packet.count(),
                 points: packet.indices().map(i => state.first + i), elements: packet.indices(), scales: packet.points()};
