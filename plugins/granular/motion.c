@@ -10,7 +10,8 @@ enum { TASK_BODIES = 2048, RUN = 64 };
 typedef struct body_list {
     uint32_t count;
     uint32_t places[RUN];
-    const wrench *wrenches[RUN];
+    uint32_t rows[RUN]; /* in `wrenches` */
+    const wrench *wrenches;
 } body_list;
 
 LANES_INLINE double4 row_of(const abut_vec3 *v)
@@ -91,7 +92,7 @@ __attribute__((noinline)) static double kick_and_drift(const step *now, const bo
         body *at = &dem->bodies[place];
         const body_owner *owner = owner_at(dem, place);
         abut_quat *q = owner->state->rigid ? &owner->state->q[dem->origins[place].index] : NULL;
-        const wrench *by = list->wrenches[k];
+        const wrench *by = &list->wrenches[list->rows[k]];
         const wrench free = free_rates(dem, owner, place),
                      forced = owner->plain ? (wrench){at->inverse_mass * by->linear, at->inverse_inertia * by->angular}
                                            : bodies_accel(dem, place, by);
@@ -123,12 +124,11 @@ double motion_advance_block(const step *now, uint32_t begin, uint32_t end, const
     const uint32_t *slots = now->dem->slots;
     double fastest = 0;
     for (uint32_t first = begin; first < end; first += RUN) {
-        body_list list;
-        memset(list.places, 0, sizeof list.places);
+        body_list list = {.wrenches = wrenches};
         uint32_t later[RUN] = {0}, count = 0, waiting = 0;
         for (uint32_t place = first; place < end && place < first + RUN; place++) {
             list.places[count] = later[waiting] = place;
-            list.wrenches[count] = &wrenches[place - begin];
+            list.rows[count] = place - begin;
             count += slots[place] == ABUT_NONE;
             waiting += slots[place] != ABUT_NONE;
         }
@@ -152,10 +152,11 @@ static void advance_waiting(void *data, size_t begin, size_t end)
     const grains *dem = task->now->dem;
     double fastest = 0;
     for (size_t slot = begin; slot < end; slot += RUN) {
-        body_list list = {.count = end - slot < RUN ? (uint32_t)(end - slot) : RUN};
+        body_list list = {.count = end - slot < RUN ? (uint32_t)(end - slot) : RUN,
+                          .wrenches = task->now->wrenches + slot};
         for (uint32_t k = 0; k < list.count; k++) {
             list.places[k] = dem->waiting.at[slot + k];
-            list.wrenches[k] = &task->now->wrenches[slot + k];
+            list.rows[k] = k;
             __builtin_prefetch(&dem->bodies[list.places[k]].x);
             __builtin_prefetch(&dem->bodies[list.places[k]].spin);
         }

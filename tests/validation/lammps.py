@@ -322,13 +322,13 @@ def packing():
         abut(law.abut() + domain + grains + probes, time, dt)
         return 1 - float(table("solid.csv")[-1]["porosity"]), float(table("z.csv")[-1]["without_rattlers"])
 
-    def in_lammps(law, grains):
+    def in_lammps(law, grains, time):
         volume = lammps(grains, [0, 0, 0, side, side, side], "p p p", law, dt, f"""
 compute still all temp
 compute contacts all pressure still pair
 fix box all press/berendsen iso {pressure} {pressure} 1 modulus {pressure / (3 * rate)}
 fix_modify box temp still press contacts
-run {round(end / dt)}
+run {round(time / dt)}
 print $(vol) append out.txt
 compute ends all property/local patom1 patom2 cutoff radius
 dump ends all local 1 pairs.txt c_ends[1] c_ends[2]
@@ -344,9 +344,8 @@ run 0
     cold = medium(f'box="0 0 0 {side} {side} {side}" count="2000" diameter="1"')
     smooth, rough = law_of(1, 0.7, 0, kt=0.8), law_of(1, 0.7, 0.3, kt=0.8)
     start = abut(smooth.abut() + cold, dt, dt)
-    both("Spheres without friction", in_abut(smooth, cold, side, end), in_lammps(smooth, start))
-    both("  after two thirds of that time", in_abut(smooth, cold, side, end * 2 / 3))
-    both("Spheres with mu = 0.3", in_abut(rough, cold, side, end), in_lammps(rough, start))
+    both("Spheres without friction", in_abut(smooth, cold, side, 2 * end), in_lammps(smooth, start, 2 * end))
+    both("Spheres with mu = 0.3", in_abut(rough, cold, side, end), in_lammps(rough, start, end))
 
     width, draw = (2048 * math.pi / 6 / 0.45) ** (1 / 3), random.Random(1)
     sites = [(i, j, k) for i in range(16) for j in range(16) for k in range(16) if (i + j + k) % 2 == 0]
