@@ -38,14 +38,14 @@ static bool is_replaced(const servo *self, const abut_components *all)
     return replaced;
 }
 
-static void warn_if_held(const servo *self)
+static void refuse_if_held(const servo *self)
 {
     const abut_components *constraints = &self->state->solver.constraints;
     for (size_t k = 0; k < constraints->count; k++)
         if (!(constraints->at[k]->type->flags & ABUT_TIMED) && !abut_is_set(constraints->at[k], "fixedDirections"))
-            abut_warn(self->component, NULL,
-                      "it does nothing while %s holds its wall; remove that, as a servo needs no guide",
-                      abut_path(constraints->at[k]));
+            abut_error(self->component, NULL,
+                       "it does nothing while %s holds its wall; remove that, as a servo needs no guide",
+                       abut_path(constraints->at[k]));
 }
 
 void servos_start(grains *dem)
@@ -66,7 +66,7 @@ void servos_start(grains *dem)
             abut_error(self->component, NULL, "%s already moves this wall; keep one",
                        abut_path(owner->driver->component));
         } else {
-            warn_if_held(self);
+            refuse_if_held(self);
             owner->driver = self;
             self->point = owner->first;
             ABUT_PUSH(dem->servos, self);

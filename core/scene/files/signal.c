@@ -101,18 +101,17 @@ static bool find_factors(const abut_signal *signal, const abut_table *csv, size_
 }
 
 /* A factor has no unit. Whether the scene has allowed for one in the heading cannot be told. */
-static void warn_of_unit(const abut_component *owner, abut_word heading)
+static bool check_unit(const abut_table *csv, abut_word heading)
 {
     const char *end = heading.at + heading.length, *open = heading.at;
     while (open < end && *open != '(' && *open != '[')
         open++;
     const abut_word unit = letters_after(heading, open);
-    if (unit.length > 0 && !abut_word_among(unit, "m N Pa rad Nm"))
-        abut_warn(
-            owner, "filename",
-            "the numbers under '%.*s' are taken as they stand, not converted from %.*s; scale what they multiply, "
-            "and then remove the unit from the heading",
-            ABUT_WORD(heading), ABUT_WORD(unit));
+    return unit.length == 0 || abut_word_among(unit, "m N Pa rad Nm") ||
+           abut_text_error(&csv->row,
+                           "the numbers under '%.*s' are not converted from %.*s; scale what they multiply, and remove "
+                           "the unit from the heading",
+                           ABUT_WORD(heading), ABUT_WORD(unit));
 }
 
 static bool read_file(abut_signal *signal, const abut_component *owner)
@@ -129,7 +128,8 @@ static bool read_file(abut_signal *signal, const abut_component *owner)
     if (seconds == 0)
         return abut_text_error(&csv.row, "the unit of '%.*s' is none of s, ms, min and h; convert it to one of those",
                                ABUT_WORD(headings[0]));
-    warn_of_unit(owner, headings[1]);
+    if (!check_unit(&csv, headings[1]))
+        return false;
     while (abut_table_next(&csv)) {
         double time = 0, factor = 0;
         if (!abut_table_real(&csv, columns[0], headings[0], &time) ||
